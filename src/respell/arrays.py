@@ -1,0 +1,33 @@
+"""Names for the array types that cross module boundaries, and ragged arrays."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+Bools = NDArray[np.bool_]
+Bytes = NDArray[np.uint8]
+Ints = NDArray[np.int32]
+Longs = NDArray[np.int64]
+Floats = NDArray[np.float32]
+Doubles = NDArray[np.float64]
+
+
+def starts_of(lengths: Sequence[int] | Longs) -> Longs:
+    """Return the bounds of consecutive rows: row `i` is `starts[i]:starts[i + 1]`."""
+    starts = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=starts[1:])
+    return starts
+
+
+def row_of_each(starts: Longs) -> Longs:
+    """Return, for each item of a ragged array, the row that it is in."""
+    return np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+
+
+def gather_rows(starts: Longs, rows: Ints | Longs) -> tuple[Longs, Longs]:
+    """Return the items of the chosen rows of a ragged array, and the rows' new bounds."""
+    lengths = starts[1:][rows] - starts[:-1][rows]
+    new_starts = starts_of(lengths)
+    items = np.arange(new_starts[-1]) + np.repeat(starts[:-1][rows] - new_starts[:-1], lengths)
+    return items, new_starts

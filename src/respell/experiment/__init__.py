@@ -1,0 +1,1 @@
+"""The experiments: their settings, data, steps, records and tables."""

@@ -1,0 +1,1 @@
+"""The normalizers. No family imports another."""

@@ -1,0 +1,46 @@
+"""What every system takes and gives."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from respell.formats.pairs import Pair
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    """All that a system may learn from, besides the modern language."""
+
+    labelled: Sequence[Sequence[Pair]] = ()
+    """Sentences with their modern forms: S in Makarov & Clematide (2020)."""
+    unlabelled: Sequence[Sequence[str]] = ()
+    """Historical sentences: U."""
+    dev: Sequence[Sequence[Pair]] = ()
+    """Labelled sentences that choose models and fit rerankers, and train nothing else."""
+    dictionary: Sequence[Pair] = ()
+    """Labelled words without a context."""
+
+
+class Alternative(NamedTuple):
+    """A modern form that was not chosen, and the probability that it is the right one."""
+
+    word: str
+    probability: float
+
+
+class Prediction(NamedTuple):
+    """The modern form of one token."""
+
+    word: str
+    confidence: float | None = None
+    """The probability that `word` is right, from systems that estimate it."""
+    alternatives: tuple[Alternative, ...] = ()
+    """Other forms, the likeliest first."""
+
+
+class Normalizer(Protocol):
+    """A trained system."""
+
+    def normalize(self, sentences: Sequence[Sequence[str]]) -> list[list[Prediction]]:
+        """Return one prediction for each token of each sentence."""
+        ...

@@ -1,0 +1,1 @@
+"""The modern language: its text, its words and its language models."""

@@ -1,0 +1,1 @@
+"""Search through automata and lattices."""

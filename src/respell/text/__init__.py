@@ -1,0 +1,1 @@
+"""Tokens, folding and casing: what can be said of strings without a model."""
