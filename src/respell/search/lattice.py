@@ -1,0 +1,243 @@
+"""Exact inference over sentences whose tokens each have a list of candidate words.
+
+A step between two lists of k candidates has k² transitions, but a back-off model lists few of
+them. With p(v | u) = backoff(u) · unigram(v) + excess(u, v), the first term sums over u once for
+all v, and only listed pairs have an excess. So a step costs k plus its listed pairs, which are
+looked up once for each distinct pair of neighbouring lists.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from respell.arrays import Doubles, Ints, Longs, row_of_each, starts_of
+from respell.kernels import inline_kernel, kernel
+from respell.modern.bigram import BigramModel
+from respell.search.transitions import Arcs, find_arcs
+
+
+class Lattice(NamedTuple):
+    """Sentences over columns of candidates. Tokens of one type usually share a column.
+
+    The last two columns hold the start and the end of a sentence, and frame each one in `path`.
+    """
+
+    column_starts: Longs
+    unigram: Doubles
+    """For each candidate, its weighted unigram probability."""
+    backoff: Doubles
+    path: Longs
+    """The column at each position."""
+    path_starts: Longs
+    steps: Longs
+    """For each position, the step that leads to the next one."""
+    arcs: Arcs
+    cell_starts: Longs
+    """Token `t` has cells `cell_starts[t]:cell_starts[t + 1]`, one for each candidate."""
+
+
+class Posteriors(NamedTuple):
+    """The result of forward-backward."""
+
+    cells: Doubles
+    """For each token and each of its candidates, p(candidate | sentence)."""
+    log_likelihood: float
+
+
+def build_lattice(
+    model: BigramModel,
+    column_starts: Longs,
+    words: Ints,
+    token_columns: Ints | Longs,
+    sentence_starts: Longs,
+    weight: float = 1.0,
+) -> Lattice:
+    """Lay out the sentences once, for any number of passes with different emissions.
+
+    Column `c` offers `words[column_starts[c]:column_starts[c + 1]]`: at least one word, and none
+    twice but the unknown word. Sentence `s` is the tokens
+    `sentence_starts[s]:sentence_starts[s + 1]`. The model's probabilities are raised to `weight`.
+    """
+    sizes = np.diff(column_starts)[token_columns]
+    if (sizes == 0).any():
+        raise ValueError("every token needs at least one candidate")
+    start, end = len(column_starts) - 1, len(column_starts)
+    starts = np.append(column_starts, column_starts[-1] + np.array([1, 2]))
+    words = np.append(words, [model.sentence_start, model.sentence_end]).astype(np.int32)
+
+    path_starts = sentence_starts + 2 * np.arange(len(sentence_starts))
+    path = np.full(path_starts[-1], end, np.int64)
+    path[path_starts[:-1]] = start
+    path[np.arange(len(token_columns)) + 2 * row_of_each(sentence_starts) + 1] = token_columns
+    distinct, steps = np.unique(path[1:] * len(starts) + path[:-1], return_inverse=True)
+    rights, lefts = np.divmod(distinct, len(starts))
+    return Lattice(
+        column_starts=starts,
+        unigram=np.exp(weight * model.unigram[words].astype(np.float64)),
+        backoff=np.exp(weight * model.backoff[words].astype(np.float64)),
+        path=path,
+        path_starts=path_starts,
+        steps=steps,
+        arcs=find_arcs(model, float(weight), starts, words, lefts, rights),
+        cell_starts=starts_of(sizes),
+    )
+
+
+def forward_backward(lattice: Lattice, log_emissions: Doubles) -> Posteriors:
+    """Return every token's posterior, given ln p(token | candidate) for each candidate."""
+    emissions, log_scales = _scaled(lattice, log_emissions)
+    cells = np.empty(lattice.cell_starts[-1])
+    log_likelihood = _forward_backward(lattice, emissions, cells)
+    return Posteriors(cells, log_likelihood + float(log_scales[lattice.path].sum()))
+
+
+def viterbi(lattice: Lattice, log_emissions: Doubles) -> Ints:
+    """Return, for each token, the position in its column of the best path's candidate."""
+    return _viterbi(lattice, _scaled(lattice, log_emissions)[0])
+
+
+def _scaled(lattice: Lattice, log_emissions: Doubles) -> tuple[Doubles, Doubles]:
+    """Return emissions with a maximum of 1 in each column, and the logarithms of the factors."""
+    framed = np.append(np.asarray(log_emissions, np.float64), [0.0, 0.0])
+    peaks = np.maximum.reduceat(framed, lattice.column_starts[:-1])
+    if not np.isfinite(peaks[lattice.path]).all():
+        raise ValueError("every token needs a candidate with a finite emission score")
+    peaks[~np.isfinite(peaks)] = 0.0
+    return np.exp(framed - np.repeat(peaks, np.diff(lattice.column_starts))), peaks
+
+
+@inline_kernel
+def _column(lattice: Lattice, values: Doubles, position: int) -> Doubles:
+    column = lattice.path[position]
+    return values[lattice.column_starts[column] : lattice.column_starts[column + 1]]
+
+
+@inline_kernel
+def _arcs_after(lattice: Lattice, position: int) -> range:
+    step = lattice.steps[position]
+    return range(lattice.arcs.starts[step], lattice.arcs.starts[step + 1])
+
+
+@inline_kernel
+def _normalize(values: Doubles) -> float:
+    total = 0.0
+    for value in values:
+        total += value
+    for i in range(len(values)):
+        values[i] /= total
+    return total
+
+
+@inline_kernel
+def _step_forward(
+    lattice: Lattice, emissions: Doubles, position: int, before: Doubles, after: Doubles
+) -> float:
+    """Fill `after` with the forward probabilities past `position`, and return their scale."""
+    arcs = lattice.arcs
+    backoff = _column(lattice, lattice.backoff, position)
+    unigram = _column(lattice, lattice.unigram, position + 1)
+    emission = _column(lattice, emissions, position + 1)
+    backed_off = 0.0
+    for i in range(len(before)):
+        backed_off += before[i] * backoff[i]
+    for j in range(len(after)):
+        after[j] = backed_off * unigram[j]
+    for arc in _arcs_after(lattice, position):
+        after[arcs.right[arc]] += before[arcs.left[arc]] * arcs.excess[arc]
+    for j in range(len(after)):
+        after[j] *= emission[j]
+    return _normalize(after)
+
+
+@inline_kernel
+def _step_backward(
+    lattice: Lattice, emissions: Doubles, position: int, before: Doubles, after: Doubles
+) -> None:
+    """Fill `before` with the backward probabilities at `position`, using up `after`."""
+    arcs = lattice.arcs
+    backoff = _column(lattice, lattice.backoff, position)
+    unigram = _column(lattice, lattice.unigram, position + 1)
+    emission = _column(lattice, emissions, position + 1)
+    backed_off = 0.0
+    for j in range(len(emission)):
+        after[j] *= emission[j]
+        backed_off += after[j] * unigram[j]
+    for i in range(len(before)):
+        before[i] = backed_off * backoff[i]
+    for arc in _arcs_after(lattice, position):
+        before[arcs.left[arc]] += after[arcs.right[arc]] * arcs.excess[arc]
+    _normalize(before)
+
+
+@kernel
+def _forward_backward(lattice: Lattice, emissions: Doubles, cells: Doubles) -> float:
+    widest = np.diff(lattice.column_starts).max()
+    beta, next_beta, boundary = np.empty(widest), np.empty(widest), np.empty(1)
+    log_likelihood = 0.0
+    for sentence in range(len(lattice.path_starts) - 1):
+        first, last = lattice.path_starts[sentence], lattice.path_starts[sentence + 1] - 1
+        to_token = -2 * sentence - 1
+        boundary[0] = 1.0
+        alpha = boundary
+        for position in range(first + 1, last):
+            token = position + to_token
+            following = cells[lattice.cell_starts[token] : lattice.cell_starts[token + 1]]
+            scale = _step_forward(lattice, emissions, position - 1, alpha, following)
+            log_likelihood += np.log(scale)
+            alpha = following
+        log_likelihood += np.log(_step_forward(lattice, emissions, last - 1, alpha, boundary))
+
+        next_beta[0] = 1.0
+        for position in range(last - 1, first, -1):
+            token = position + to_token
+            posterior = cells[lattice.cell_starts[token] : lattice.cell_starts[token + 1]]
+            _step_backward(lattice, emissions, position, beta[: len(posterior)], next_beta)
+            for i in range(len(posterior)):
+                posterior[i] *= beta[i]
+            _normalize(posterior)
+            beta, next_beta = next_beta, beta
+    return log_likelihood
+
+
+@inline_kernel
+def _step_best(
+    lattice: Lattice, emissions: Doubles, position: int, before: Doubles, after: Doubles, back: Ints
+) -> None:
+    """Fill `after` with the best scores past `position`, and `back` with where they come from."""
+    arcs = lattice.arcs
+    backoff = _column(lattice, lattice.backoff, position)
+    unigram = _column(lattice, lattice.unigram, position + 1)
+    emission = _column(lattice, emissions, position + 1)
+    best = 0
+    for i in range(len(backoff)):
+        if before[i] * backoff[i] > before[best] * backoff[best]:
+            best = i
+    for j in range(len(unigram)):
+        after[j], back[j] = before[best] * backoff[best] * unigram[j], best
+    for arc in _arcs_after(lattice, position):
+        i, j = arcs.left[arc], arcs.right[arc]
+        score = before[i] * (backoff[i] * unigram[j] + arcs.excess[arc])
+        if score > after[j]:
+            after[j], back[j] = score, i
+    for j in range(len(unigram)):
+        after[j] *= emission[j]
+    _normalize(after[: len(unigram)])
+
+
+@kernel
+def _viterbi(lattice: Lattice, emissions: Doubles) -> Ints:
+    choices = np.empty(len(lattice.cell_starts) - 1, np.int32)
+    widest = np.diff(lattice.column_starts).max()
+    scores, next_scores = np.empty(widest), np.empty(widest)
+    for sentence in range(len(lattice.path_starts) - 1):
+        first, last = lattice.path_starts[sentence], lattice.path_starts[sentence + 1] - 1
+        back = np.empty((last - first, widest), np.int32)
+        scores[0] = 1.0
+        for position in range(first, last):
+            _step_best(lattice, emissions, position, scores, next_scores, back[position - first])
+            scores, next_scores = next_scores, scores
+        choice = 0
+        for position in range(last - 1, first, -1):
+            choice = back[position - first, choice]
+            choices[position - 2 * sentence - 1] = choice
+    return choices
