@@ -1,0 +1,123 @@
+"""Turn bytes into text, whichever usual encoding they are in."""
+
+import codecs
+import re
+from collections.abc import Iterable, Iterator
+from os import PathLike
+
+from respell.errors import RespellError
+
+_SAVE_AS_TEXT = "Save or export it as plain text (UTF-8)."
+_SIGNATURES = {
+    b"%PDF-": "a PDF file",
+    b"{\\rtf": "a Word (RTF) file",
+    b"\xd0\xcf\x11\xe0": "an old Word or Excel file (.doc, .xls)",
+    b"PK\x03\x04": "a zip archive, such as a Word (.docx), Excel or OpenDocument file",
+    b"\x89PNG": "an image",
+    b"\xff\xd8\xff": "an image",
+    b"II*\x00": "an image",
+    b"MM\x00*": "an image",
+}
+# UTF-32 comes first, because its little-endian mark begins with that of UTF-16.
+_BYTE_ORDER_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+    codecs.BOM_UTF8: "utf-8-sig",
+}
+_CONTROL_BYTES = bytes([*range(1, 8), *range(14, 26), *range(28, 32)])
+
+_WESTERN = ("a-zàáâãçèéêëìíîïñòóôõùúûüÿœºª", "a-zäåæéöøüß", "a-záæéíðóöúýþ")
+# The alphabets that were written in each 8-bit encoding. The first encoding is the default.
+_ALPHABETS = {
+    "cp1252": _WESTERN,
+    "cp1250": ("a-záéíóöőúüű", "a-zčćđšž", "a-záčďéěíňóřšťúůýž", "a-ząćęłńóśźż", "a-zăâîşţ"),
+    "mac-roman": _WESTERN,
+    "cp1254": ("a-zâçğıİîöşûü",),
+    "cp1251": ("а-яёєіїґ",),
+    "cp1253": ("ά-ώΐ",),
+}
+_WORD_WITH_HIGH_BYTE = re.compile(rb"(?<![A-Za-z])[A-Za-z]*[\x80-\xff][A-Za-z\x80-\xff]*")
+_PUNCTUATION = re.compile("[\xa0\xad«»‹›‘’‚“”„–—…§¶·°£€¿¡¬†½]")
+
+
+def decode(blocks: Iterable[bytes], path: str | PathLike[str]) -> Iterator[str]:
+    """Yield the text of a file's consecutive blocks, without a byte order mark.
+
+    ASCII fits every 8-bit encoding, so the first block that is not ASCII decides between them.
+    """
+    encoding, decoder, line = None, None, 1
+    for number, block in enumerate(blocks):
+        if number == 0:
+            encoding = _unicode_encoding(block)
+            _refuse_binary(block, encoding, path)
+        if encoding is None and not block.isascii():
+            encoding = "utf-8" if _is_mostly_utf8(block) else _legacy_encoding(block)
+        if encoding is not None and decoder is None:
+            decoder = codecs.getincrementaldecoder(encoding)()
+        try:
+            text = decoder.decode(block) if decoder else block.decode("ascii")
+        except UnicodeDecodeError as error:
+            before = error.object[: error.start].decode(error.encoding, "replace")
+            raise RespellError(
+                f"the byte 0x{error.object[error.start]:02X} does not fit the file's encoding "
+                f"({encoding})",
+                path=path,
+                line=line + before.count("\n"),
+                fix="The file may be damaged, or mix two encodings. Save it again as UTF-8.",
+            ) from None
+        if "\0" in text:
+            line += text.count("\n", 0, text.index("\0"))
+            raise RespellError("this is binary data", path=path, line=line, fix=_SAVE_AS_TEXT)
+        line += text.count("\n")
+        yield text
+    if decoder and decoder.getstate()[0]:
+        raise RespellError(
+            "the file ends in the middle of a character",
+            path=path,
+            line=line,
+            fix="It may be truncated. Copy it again.",
+        )
+
+
+def _unicode_encoding(head: bytes) -> str | None:
+    for mark, encoding in _BYTE_ORDER_MARKS.items():
+        if head.startswith(mark):
+            return encoding
+    # Without a mark, UTF-16 shows in the zero half of its spaces and Latin letters.
+    even, odd = head[0::2].count(0), head[1::2].count(0)
+    if max(even, odd) > max(len(head) / 40, 20 * min(even, odd)) and len(head) % 2 == 0:
+        return "utf-16-be" if even > odd else "utf-16-le"
+    return None
+
+
+def _refuse_binary(head: bytes, encoding: str | None, path: str | PathLike[str]) -> None:
+    for signature, kind in _SIGNATURES.items():
+        if head.startswith(signature):
+            raise RespellError(f"this is {kind}, not text", path=path, fix=_SAVE_AS_TEXT)
+    controls = len(head) - len(head.translate(None, _CONTROL_BYTES))
+    if encoding is None and (b"\0" in head or controls > max(2, len(head) / 50)):
+        raise RespellError("this is a binary file, not text", path=path, fix=_SAVE_AS_TEXT)
+
+
+def _is_mostly_utf8(block: bytes) -> bool:
+    """Tell UTF-8, even with some damage, from 8-bit text, which is hardly ever valid UTF-8."""
+    text = codecs.getincrementaldecoder("utf-8")("replace").decode(block)
+    invalid = text.count("\ufffd") - block.count("\ufffd".encode())
+    valid = len(text) - len(text.encode("ascii", "ignore")) - invalid
+    return valid >= invalid and (valid > 0 or block[-1:] != b"\n")
+
+
+def _legacy_encoding(block: bytes) -> str:
+    """Choose the 8-bit encoding under which most words are spelled in one alphabet."""
+    words = set(_WORD_WITH_HIGH_BYTE.findall(block))
+
+    def fit(encoding: str) -> float:
+        texts = [_PUNCTUATION.sub(" ", word.decode(encoding, "replace")) for word in words]
+        patterns = (re.compile(f"[ {letters}]*", re.IGNORECASE) for letters in _ALPHABETS[encoding])
+        spelled = max(sum(bool(pattern.fullmatch(text)) for text in texts) for pattern in patterns)
+        # A few foreign words must not move a text away from by far the likeliest encoding.
+        return spelled + (max(1, len(words) / 10) if encoding == "cp1252" else 0)
+
+    return max(_ALPHABETS, key=fit)
