@@ -107,9 +107,9 @@ def _scaled(lattice: Lattice, log_emissions: Doubles) -> tuple[Doubles, Doubles]
 
 
 @inline_kernel
-def _column(lattice: Lattice, values: Doubles, position: int) -> Doubles:
+def _column(lattice: Lattice, position: int) -> slice:
     column = lattice.path[position]
-    return values[lattice.column_starts[column] : lattice.column_starts[column + 1]]
+    return slice(lattice.column_starts[column], lattice.column_starts[column + 1])
 
 
 @inline_kernel
@@ -134,9 +134,9 @@ def _step_forward(
 ) -> float:
     """Fill `after` with the forward probabilities past `position`, and return their scale."""
     arcs = lattice.arcs
-    backoff = _column(lattice, lattice.backoff, position)
-    unigram = _column(lattice, lattice.unigram, position + 1)
-    emission = _column(lattice, emissions, position + 1)
+    backoff = lattice.backoff[_column(lattice, position)]
+    unigram = lattice.unigram[_column(lattice, position + 1)]
+    emission = emissions[_column(lattice, position + 1)]
     backed_off = 0.0
     for i in range(len(before)):
         backed_off += before[i] * backoff[i]
@@ -155,9 +155,9 @@ def _step_backward(
 ) -> None:
     """Fill `before` with the backward probabilities at `position`, using up `after`."""
     arcs = lattice.arcs
-    backoff = _column(lattice, lattice.backoff, position)
-    unigram = _column(lattice, lattice.unigram, position + 1)
-    emission = _column(lattice, emissions, position + 1)
+    backoff = lattice.backoff[_column(lattice, position)]
+    unigram = lattice.unigram[_column(lattice, position + 1)]
+    emission = emissions[_column(lattice, position + 1)]
     backed_off = 0.0
     for j in range(len(emission)):
         after[j] *= emission[j]
@@ -205,9 +205,9 @@ def _step_best(
 ) -> None:
     """Fill `after` with the best scores past `position`, and `back` with where they come from."""
     arcs = lattice.arcs
-    backoff = _column(lattice, lattice.backoff, position)
-    unigram = _column(lattice, lattice.unigram, position + 1)
-    emission = _column(lattice, emissions, position + 1)
+    backoff = lattice.backoff[_column(lattice, position)]
+    unigram = lattice.unigram[_column(lattice, position + 1)]
+    emission = emissions[_column(lattice, position + 1)]
     best = 0
     for i in range(len(backoff)):
         if before[i] * backoff[i] > before[best] * backoff[best]:
