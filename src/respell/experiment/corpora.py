@@ -1,0 +1,114 @@
+"""Historical corpora: their rows in the sheet, and the benchmark's tokens and segments."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Annotated, Literal, NamedTuple, Self
+
+from pydantic import BaseModel, BeforeValidator, Field, StringConstraints, model_validator
+
+from respell.errors import RespellError
+from respell.experiment.sheets import read_sheet
+from respell.formats.pairs import Pair, read_pairs
+from respell.text.benchmark import is_word, lower, zero_digits
+
+Part = Literal["train", "dev", "test"]
+PARTS: tuple[Part, ...] = ("train", "dev", "test")
+Segments = list[list[Pair]]
+Checksum = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
+_LineOfPart = Annotated[str, StringConstraints(pattern=r"^(train|dev|test):\d+$")]
+_SPACED = BeforeValidator(lambda cell: cell.split() if isinstance(cell, str) else cell)
+
+_SEGMENT_ENDS = frozenset(".!?;:")
+_LONGEST_SEGMENT = {"sentences": 100, "punctuation": 50}
+
+
+class Source(NamedTuple):
+    """A file of the project, of the mirror or of an upstream repository."""
+
+    path: str
+    sha256: str | None
+    """Of the content, after undoing any xz compression. None for a user's unpinned file."""
+
+
+class Corpus(BaseModel, frozen=True, extra="forbid"):
+    """A row of the corpus sheet."""
+
+    corpus: str = Field(pattern=r"^[a-z][a-z0-9-]*$")
+    language: str = Field(pattern=r"^[a-z]{2,3}$")
+    name: str
+    files: Annotated[tuple[str, ...], _SPACED]
+    """Paths in which `{part}` stands for train, dev or test. Several are joined in order."""
+    segments: Literal["sentences", "punctuation"] = "sentences"
+    skip_lines: Annotated[tuple[_LineOfPart, ...], _SPACED] = ()
+    """Lines known to be malformed, as `part:number`."""
+    licence: str
+    credit: str
+    sha256: Annotated[tuple[Checksum, ...], _SPACED] = ()
+    """One for each training file, then each dev file, then each test file."""
+
+    @model_validator(mode="after")
+    def _check_files(self) -> Self:
+        if not all("{part}" in pattern for pattern in self.files):
+            raise ValueError("each of the files needs {part} in place of train, dev or test")
+        if len(self.sha256) not in (0, len(PARTS) * len(self.files)):
+            raise ValueError(f"give {len(PARTS) * len(self.files)} checksums, or none")
+        if self.skip_lines and len(self.files) > 1:
+            raise ValueError("skip_lines needs a corpus with one file for each part")
+        return self
+
+    def sources(self, part: Part) -> list[Source]:
+        """Return the files of one part."""
+        first = PARTS.index(part) * len(self.files)
+        return [
+            Source(pattern.replace("{part}", part), self.sha256[index] if self.sha256 else None)
+            for index, pattern in enumerate(self.files, first)
+        ]
+
+    def load(self, part: Part, paths: Sequence[Path]) -> Segments:
+        """Read the files of one part, preprocessed and segmented as Makarov & Clematide did."""
+        skipped = {int(line.split(":")[1]) for line in self.skip_lines if line.startswith(part)}
+        sentences = [sentence for path in paths for sentence in read_pairs(path, skipped)]
+        if self.segments == "punctuation":
+            sentences = list(_split_at_punctuation(sentences))
+        longest = _LONGEST_SEGMENT[self.segments]
+        segments = [
+            words[start : start + longest]
+            for words in map(preprocess, sentences)
+            for start in range(0, len(words), longest)
+        ]
+        if not segments:
+            raise RespellError(f"the {part} part of {self.corpus} has no words", path=paths[0])
+        return segments
+
+
+def read_corpora(path: Path) -> dict[str, Corpus]:
+    """Read the corpus sheet."""
+    corpora: dict[str, Corpus] = {}
+    for row in read_sheet(path, Corpus):
+        if corpora.setdefault(row.corpus, row) is not row:
+            raise RespellError(f"two rows are called {row.corpus}", path=path, fix="Rename one.")
+    return corpora
+
+
+def preprocess(sentence: Iterable[Pair]) -> list[Pair]:
+    """Drop punctuation, lower-case, and mask the digits of unchanged tokens.
+
+    The benchmark also writes inner spaces as ÷, which changes no score. Here they stay spaces.
+    """
+    pairs = []
+    for pair in sentence:
+        if is_word(pair.historical) and is_word(pair.modern):
+            historical, modern = lower(pair.historical), lower(pair.modern)
+            if historical == modern:
+                historical = modern = zero_digits(historical)
+            pairs.append(Pair(historical, modern))
+    return pairs
+
+
+def _split_at_punctuation(sentences: Segments) -> Iterator[list[Pair]]:
+    for sentence in sentences:
+        start = 0
+        for end, pair in enumerate(sentence, 1):
+            if pair.modern in _SEGMENT_ENDS or end == len(sentence):
+                yield sentence[start:end]
+                start = end

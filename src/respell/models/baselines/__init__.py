@@ -1,0 +1,1 @@
+"""Systems that any real one must beat."""

@@ -1,0 +1,97 @@
+"""Word and word-pair counts of the modern language."""
+
+import zipfile
+import zlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from respell.arrays import Doubles, Ints, Longs
+from respell.errors import RespellError
+from respell.files import atomic_write
+from respell.modern.collection import Collection, Tokenizer, collect
+
+FORMAT_VERSION = 1
+_ARRAYS = ("in_text", "in_tables", "in_lists", "pairs", "pair_counts")
+_BLOCK = 1 << 24
+
+
+@dataclass(frozen=True)
+class ModernCounts:
+    """How often each word, lower-case and composed, occurs in each kind of source."""
+
+    words: list[str]
+    in_text: Longs
+    """The count in running text."""
+    in_tables: Doubles
+    """The summed count in frequency lists."""
+    in_lists: Ints
+    """The number of word lists that have the word."""
+    pairs: Ints
+    """The bigrams of the running text, shape (n, 2), sorted. The id `len(words)` is the start of
+    a sentence on the left, and its end on the right."""
+    pair_counts: Longs
+
+    @classmethod
+    def empty(cls) -> Self:
+        """Return the counts of no text at all."""
+        return cls.of(collect([], str.split))
+
+    @classmethod
+    def of(cls, collection: Collection) -> Self:
+        """Count a collection."""
+        boundary = len(collection.words)
+        pairs, pair_counts = _count_pairs(collection.tokens, boundary)
+        in_text = np.bincount(pairs[:, 0], pair_counts, boundary + 1)[:boundary].astype(np.int64)
+        return cls(
+            collection.words, in_text, collection.in_tables, collection.in_lists, pairs, pair_counts
+        )
+
+    def save(self, path: Path) -> None:
+        """Write the counts as one file of plain arrays."""
+        words = np.frombuffer("".join(f"{word}\n" for word in self.words).encode(), np.uint8)
+        arrays = {name: getattr(self, name) for name in _ARRAYS}
+        with atomic_write(path, binary=True) as file:
+            np.savez(file, version=FORMAT_VERSION, words=words, **arrays)
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        """Read what `save` wrote."""
+        try:
+            with np.load(path) as stored:
+                if stored["version"] != FORMAT_VERSION:
+                    cause = f"these counts have format {stored['version']}, not {FORMAT_VERSION}"
+                    raise RespellError(cause, path=path, fix="Upgrade respell.")
+                words = stored["words"].tobytes().decode().split("\n")[:-1]
+                return cls(words, *(stored[name] for name in _ARRAYS))
+        except (OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile, zlib.error) as error:
+            raise RespellError(f"cannot read word counts: {error}", path=path) from None
+
+
+def count_modern(
+    paths: Iterable[Path], tokenize: Tokenizer, max_tokens: int | None = None
+) -> ModernCounts:
+    """Count text files, word lists, frequency lists, Wikipedia dumps, or folders of them."""
+    return ModernCounts.of(collect(paths, tokenize, max_tokens))
+
+
+def _count_pairs(tokens: Ints, boundary: int) -> tuple[Ints, Longs]:
+    """Count bigrams a block at a time, so that memory grows with the types, not the tokens."""
+    base = boundary + 1
+    block_codes, block_counts = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
+    previous = boundary
+    for start in range(0, len(tokens), _BLOCK):
+        right = tokens[start : start + _BLOCK].astype(np.int64)
+        right[right < 0] = boundary
+        left = np.concatenate([[previous], right[:-1]])
+        previous = right[-1]
+        has_word = (left != boundary) | (right != boundary)
+        codes, counts = np.unique((left * base + right)[has_word], return_counts=True)
+        block_codes.append(codes)
+        block_counts.append(counts)
+    codes, inverse = np.unique(np.concatenate(block_codes), return_inverse=True)
+    counts = np.bincount(inverse, np.concatenate(block_counts)).astype(np.int64)
+    return np.column_stack(np.divmod(codes, base)).astype(np.int32), counts
