@@ -172,20 +172,20 @@ def _step_backward(
 @kernel
 def _forward_backward(lattice: Lattice, emissions: Doubles, cells: Doubles) -> float:
     widest = np.diff(lattice.column_starts).max()
-    beta, next_beta, boundary = np.empty(widest), np.empty(widest), np.empty(1)
+    beta, next_beta = np.empty(widest), np.empty(widest)
+    at_start, at_end = np.ones(1), np.empty(1)
     log_likelihood = 0.0
     for sentence in range(len(lattice.path_starts) - 1):
         first, last = lattice.path_starts[sentence], lattice.path_starts[sentence + 1] - 1
         to_token = -2 * sentence - 1
-        boundary[0] = 1.0
-        alpha = boundary
+        alpha = at_start
         for position in range(first + 1, last):
             token = position + to_token
             following = cells[lattice.cell_starts[token] : lattice.cell_starts[token + 1]]
             scale = _step_forward(lattice, emissions, position - 1, alpha, following)
             log_likelihood += np.log(scale)
             alpha = following
-        log_likelihood += np.log(_step_forward(lattice, emissions, last - 1, alpha, boundary))
+        log_likelihood += np.log(_step_forward(lattice, emissions, last - 1, alpha, at_end))
 
         next_beta[0] = 1.0
         for position in range(last - 1, first, -1):
