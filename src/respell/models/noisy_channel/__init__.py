@@ -1,0 +1,1 @@
+"""The neural noisy channel of Makarov & Clematide (2020)."""

@@ -1,0 +1,78 @@
+"""The settings of the noisy-channel systems. Their values are in `params.yaml`."""
+
+from typing import Literal
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+)
+
+
+class _Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class CandidateSettings(_Settings):
+    """The search for modern words near a historical one."""
+
+    count: PositiveInt
+    frequency_log_base: float = Field(gt=1)
+    """Squeezes the ratio of the historical word's count to the candidate's."""
+
+
+class NetworkSettings(_Settings):
+    """The size of a transducer."""
+
+    embedding: PositiveInt
+    encoder: PositiveInt
+    """The width of each of the two directions."""
+    decoder: PositiveInt
+
+
+class Schedule(_Settings):
+    """One run of gradient ascent."""
+
+    optimizer: Literal["adadelta", "adam"]
+    learning_rate: PositiveFloat
+    batch_size: PositiveInt
+    epochs: PositiveInt
+    patience: PositiveInt
+    """Stop after this many epochs without a better likelihood of the dev pairs."""
+
+
+class Pruning(_Settings):
+    """Which candidates the network scores, going by a table of edit probabilities."""
+
+    keep: PositiveInt
+    margin: PositiveFloat
+    """Drop a candidate that is this many nats behind the best."""
+    warm_up_iterations: NonNegativeInt
+    """EM iterations with the table as the channel, before the network's first M-step."""
+
+
+class HmmSettings(_Settings):
+    """The neural HMM and its training by EM. All log-probabilities are natural logarithms."""
+
+    network: NetworkSettings
+    pretraining: Schedule
+    m_step: Schedule
+    iterations: NonNegativeInt
+    restarts: NonNegativeInt
+    """How often training may start afresh after an M-step that did not help the dev pairs."""
+    unlabelled_weight: PositiveFloat
+    """Lambda in Eq. 5."""
+    min_weight: float = Field(gt=0, lt=1)
+    """An unlabelled pair of less weight is left out of the M-step."""
+    lm_weight: PositiveFloat
+    """A sentence scores `lm_weight * ln p(y) + ln p(x | y)`."""
+    unknown_letter_cost: NonNegativeFloat
+    """Nats a letter, on top of the unknown word's probability, for a word not in the lexicon."""
+    propose_unchanged: bool
+    """Whether each word is a candidate for itself, even if it is not in the lexicon."""
+    pruning: Pruning | None
+    """Without it the network scores every candidate, and EM may start from a uniform channel."""
