@@ -1,8 +1,10 @@
 """Turn bytes into text, whichever usual encoding they are in."""
 
 import codecs
+import logging
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain, pairwise
 from os import PathLike
 
 from respell.errors import RespellError
@@ -35,11 +37,16 @@ _ALPHABETS = {
     "cp1250": ("a-záéíóöőúüű", "a-zčćđšž", "a-záčďéěíňóřšťúůýž", "a-ząćęłńóśźż", "a-zăâîşţ"),
     "mac-roman": _WESTERN,
     "cp1254": ("a-zâçğıİîöşûü",),
-    "cp1251": ("а-яёєіїґ",),
     "cp1253": ("ά-ώΐ",),
+    "cp1251": ("а-яёєіїґ",),
 }
 _WORD_WITH_HIGH_BYTE = re.compile(rb"(?<![A-Za-z])[A-Za-z]*[\x80-\xff][A-Za-z\x80-\xff]*")
-_PUNCTUATION = re.compile("[\xa0\xad«»‹›‘’‚“”„–—…§¶·°£€¿¡¬†½]")
+_AROUND_WORDS = "«»‹›‘‚“”„§¶°£€¿¡¬†½"
+_BETWEEN_WORDS = re.compile("[\xa0\xad’–—…·]")
+# Greek or Cyrillic that is read as Latin, and Cyrillic that is read as Greek.
+_MISREAD = re.compile(r"[À-ž]{4}|ς\w")
+
+_log = logging.getLogger(__name__)
 
 
 def decode(blocks: Iterable[bytes], path: str | PathLike[str]) -> Iterator[str]:
@@ -48,12 +55,15 @@ def decode(blocks: Iterable[bytes], path: str | PathLike[str]) -> Iterator[str]:
     ASCII fits every 8-bit encoding, so the first block that is not ASCII decides between them.
     """
     encoding, decoder, line = None, None, 1
-    for number, block in enumerate(blocks):
+    for number, (block, following) in enumerate(pairwise(chain(blocks, [b""]))):
         if number == 0:
             encoding = _unicode_encoding(block)
             _refuse_binary(block, encoding, path)
         if encoding is None and not block.isascii():
-            encoding = "utf-8" if _is_mostly_utf8(block) else _legacy_encoding(block)
+            sample = block + following
+            encoding = "utf-8" if _is_mostly_utf8(sample) else _legacy_encoding(sample)
+            if encoding != "utf-8":
+                _log.info("%s: not UTF-8, so read as %s", path, encoding)
         if encoding is not None and decoder is None:
             decoder = codecs.getincrementaldecoder(encoding)()
         try:
@@ -103,10 +113,10 @@ def _refuse_binary(head: bytes, encoding: str | None, path: str | PathLike[str])
 
 def _is_mostly_utf8(block: bytes) -> bool:
     """Tell UTF-8, even with some damage, from 8-bit text, which is hardly ever valid UTF-8."""
-    text = codecs.getincrementaldecoder("utf-8")("replace").decode(block)
+    text = block.decode("utf-8", "replace")
     invalid = text.count("\ufffd") - block.count("\ufffd".encode())
     valid = len(text) - len(text.encode("ascii", "ignore")) - invalid
-    return valid >= invalid and (valid > 0 or block[-1:] != b"\n")
+    return valid >= invalid
 
 
 def _legacy_encoding(block: bytes) -> str:
@@ -114,10 +124,19 @@ def _legacy_encoding(block: bytes) -> str:
     words = set(_WORD_WITH_HIGH_BYTE.findall(block))
 
     def fit(encoding: str) -> float:
-        texts = [_PUNCTUATION.sub(" ", word.decode(encoding, "replace")) for word in words]
+        texts = [
+            _BETWEEN_WORDS.sub(" ", word.decode(encoding, "replace")).strip(f" {_AROUND_WORDS}")
+            for word in words
+        ]
+        texts = list(filter(_looks_like_a_word, texts))
         patterns = (re.compile(f"[ {letters}]*", re.IGNORECASE) for letters in _ALPHABETS[encoding])
         spelled = max(sum(bool(pattern.fullmatch(text)) for text in texts) for pattern in patterns)
         # A few foreign words must not move a text away from by far the likeliest encoding.
-        return spelled + (max(1, len(words) / 10) if encoding == "cp1252" else 0)
+        return spelled + (max(1, len(words) / 20) if encoding == "cp1252" else 0)
 
     return max(_ALPHABETS, key=fit)
+
+
+def _looks_like_a_word(text: str) -> bool:
+    has_usual_case = text.isupper() or text.istitle() or text[1:] == text[1:].lower()
+    return has_usual_case and not _MISREAD.search(text)

@@ -9,10 +9,10 @@ import secrets
 import shutil
 import unicodedata
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import IO, Any, BinaryIO, Literal, TextIO, cast, overload
+from typing import IO, Any, BinaryIO, Literal, TextIO, overload
 
 from respell.decoding import decode
 from respell.errors import RespellError
@@ -37,16 +37,16 @@ def open_binary(path: StrPath) -> Iterator[BinaryIO]:
     with raw:
         head = raw.peek(10)
         if head.startswith(b"\xfd7zXZ\0"):
-            unpacked: object = lzma.LZMAFile(raw)
+            unpack: Callable[[BinaryIO], Any] = lzma.open
         elif head.startswith(b"\x1f\x8b"):
-            unpacked = gzip.GzipFile(fileobj=raw)
+            unpack = gzip.open
         elif _BZIP2.match(head):
-            unpacked = bz2.BZ2File(raw)
+            unpack = bz2.open
         else:
             yield raw
             return
         try:
-            with cast(BinaryIO, unpacked) as file:
+            with unpack(raw) as file:
                 yield file
         except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
             if isinstance(error, OSError) and error.errno is not None:
@@ -56,6 +56,12 @@ def open_binary(path: StrPath) -> Iterator[BinaryIO]:
                 path=path,
                 fix="Download or copy it again.",
             ) from None
+
+
+def uncompressed_name(path: StrPath) -> Path:
+    """Return the name of a file without its folder and without `.gz`, `.bz2` or `.xz`."""
+    name = Path(Path(path).name)
+    return name.with_suffix("") if name.suffix.lower() in {".gz", ".bz2", ".xz"} else name
 
 
 def read_text(path: StrPath) -> Iterator[str]:
@@ -97,15 +103,18 @@ def atomic_write(
 ) -> AbstractContextManager[TextIO]: ...
 @overload
 def atomic_write(path: StrPath, binary: Literal[True]) -> AbstractContextManager[BinaryIO]: ...
-@contextmanager
-def atomic_write(path: StrPath, binary: bool = False) -> Iterator[IO[Any]]:
+def atomic_write(path: StrPath, binary: bool = False) -> AbstractContextManager[IO[Any]]:
     """Open a file that takes the place of `path` once the block has ended without an error.
 
     Text is written as UTF-8, with its line endings untranslated.
     """
-    options: dict[str, Any] = {"mode": "wb"}
-    if not binary:
-        options = {"mode": "w", "encoding": "utf-8", "newline": ""}
+    if binary:
+        return _atomic_file(path, mode="wb")
+    return _atomic_file(path, mode="w", encoding="utf-8", newline="")
+
+
+@contextmanager
+def _atomic_file(path: StrPath, **options: Any) -> Iterator[IO[Any]]:
     if Path(path).is_dir():
         raise RespellError("this is a folder", path=path, fix="Name a file to write to.")
     if Path(path).exists() and not Path(path).is_file():

@@ -1,0 +1,124 @@
+"""Label files: tokens in context with their modern forms, or a dictionary of words."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby, islice
+from typing import NamedTuple
+
+from respell.errors import RespellError
+from respell.files import StrPath
+from respell.formats.columns import find_layout
+from respell.formats.documents import peek_text
+from respell.formats.tables import Row, parse_rows, refuse_sentences
+from respell.formats.workbooks import is_workbook, read_sheets
+from respell.text.tokens import is_word
+
+MAX_ROWS = 5_000_000
+# In running text, a word comes again far more often than this.
+_ROWS_PER_IRREGULARITY = 20
+
+_log = logging.getLogger(__name__)
+
+
+class Label(NamedTuple):
+    """A row of a label file. One of its two forms may be empty."""
+
+    historical: str
+    modern: str
+    line: int
+
+
+@dataclass(frozen=True)
+class LabelTable:
+    """The labels of a file, or of one sheet of a workbook."""
+
+    name: str
+    sentences: list[list[Label]]
+    """The runs of rows between blank rows."""
+
+    def labels(self) -> list[Label]:
+        """Return all rows."""
+        return [label for sentence in self.sentences for label in sentence]
+
+    def complete(self, max_characters: int) -> "LabelTable":
+        """Return the rows that have two forms of a sensible length, and warn of the others."""
+        labels = self.labels()
+        report(self.name, "no modern form, so not used", [x for x in labels if not x.modern])
+        # Punctuation that only the modern edition has labels nothing.
+        orphans = [label for label in labels if not label.historical and is_word(label.modern)]
+        report(self.name, "no historical form, so not used", orphans)
+        long = [x for x in labels if max(len(x.historical), len(x.modern)) > max_characters]
+        report(self.name, f"over {max_characters} characters, so not used", long)
+        unused = {label.line for label in long}
+        kept = (
+            [x for x in rows if x.historical and x.modern and x.line not in unused]
+            for rows in self.sentences
+        )
+        if sentences := list(filter(None, kept)):
+            return LabelTable(self.name, sentences)
+        raise RespellError(
+            "no row has both a historical and a modern form",
+            path=self.name,
+            fix="Fill in both columns.",
+        )
+
+    def is_dictionary(self) -> bool:
+        """Tell a list of words from text, which has punctuation, sentences or repeated words."""
+        labels = self.labels()
+        if any(x.historical == x.modern and not is_word(x.historical) for x in labels):
+            return False
+        repeats = len(labels) - len({label.historical for label in labels})
+        gaps = len(self.sentences) - 1
+        return max(repeats, gaps - 1) * _ROWS_PER_IRREGULARITY <= len(labels)
+
+
+def read_labels(path: StrPath) -> list[LabelTable]:
+    """Read a TSV or CSV file, or each sheet of a workbook."""
+    if not is_workbook(path):
+        rows = list(islice(parse_rows(peek_text(path)[1], path), MAX_ROWS + 1))
+        return [_table(rows, str(path))]
+    tables, errors = [], []
+    for sheet, rows in read_sheets(path).items():
+        name = f"{path}, sheet {sheet!r}"
+        try:
+            tables.append(_table(list(refuse_sentences(iter(rows), name)), name))
+        except RespellError as error:
+            errors.append(error)
+    if not tables:
+        raise errors[0] if errors else RespellError("the workbook is empty", path=path)
+    for skipped in errors:
+        _log.warning("%s: not used: %s", skipped.path, skipped.cause)
+    return tables
+
+
+def report(name: str, problem: str, rows: Sequence[Label | Row]) -> None:
+    """Warn once of all `rows` that have the same problem."""
+    if rows:
+        lines = ", ".join(str(row.line) for row in rows[:5])
+        more = f" and {len(rows) - 5:,} more" if len(rows) > 5 else ""
+        _log.warning("%s, line%s %s%s: %s", name, "s" * (len(rows) > 1), lines, more, problem)
+
+
+def _table(rows: list[Row], name: str) -> LabelTable:
+    if len(rows) > MAX_ROWS:
+        raise RespellError(
+            f"there are more rows than the limit of {MAX_ROWS:,}", path=name, fix="Use fewer."
+        )
+    layout = find_layout(rows, name)
+    titles = [row for row in rows[: layout.first_row - layout.has_header] if any(row.cells)]
+    report(name, "read as a title, not as a label", titles)
+    labels = [
+        Label(row.cell(layout.historical), row.cell(layout.modern), row.line)
+        for row in rows[layout.first_row :]
+    ]
+    for label in labels:
+        if any(control in label.historical + label.modern for control in "\t\n\r\x1b"):
+            raise RespellError(
+                "a word has a tab, a line break or a control character in it",
+                path=name,
+                line=label.line,
+                fix='Remove it. In CSV, an unclosed " has the same effect.',
+            )
+    runs = groupby(labels, key=lambda label: bool(label.historical or label.modern))
+    return LabelTable(name, [list(run) for filled, run in runs if filled])

@@ -1,0 +1,135 @@
+"""Rows of cells from TSV and CSV, as editors, scripts and spreadsheets write them."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from statistics import mode
+from typing import NamedTuple
+
+from respell.errors import RespellError
+from respell.files import StrPath, split_lines
+
+MAX_LINE_CHARACTERS = 100_000
+
+_SNIFFED_LINES = 1000
+_SEPARATOR_HINT = re.compile(r'"?sep=([\t;,|])"?', re.IGNORECASE)
+_QUOTED = re.compile(r'"(?:[^"]|"")*"')
+_NEEDS_QUOTES = re.compile(r'[",;]')
+
+
+class Row(NamedTuple):
+    """The cells on one line, without the white space around them."""
+
+    line: int
+    cells: list[str]
+
+    def cell(self, column: int) -> str:
+        """Return a cell, which is empty if the row ends before it."""
+        return self.cells[column] if column < len(self.cells) else ""
+
+
+def parse_rows(pieces: Iterator[str], path: StrPath) -> Iterator[Row]:
+    """Yield the rows of a table of tokens, blank ones included."""
+    lines = split_lines(_within_line_limit(pieces, path))
+    head = list(islice(lines, _SNIFFED_LINES))
+    if hint := _SEPARATOR_HINT.fullmatch(head[0].strip()):
+        separator, head[0] = hint[1], ""
+    else:
+        separator = _separator(head)
+    if separator == "\t":
+        rows = _tsv_rows(chain(head, lines), _is_quoted(head))
+    else:
+        width = mode([line.count(separator) + 1 for line in head if line.strip()] or [0])
+        rows = _csv_rows(chain(head, lines), separator, width, path)
+    return refuse_sentences(rows, path)
+
+
+def refuse_sentences(rows: Iterator[Row], path: StrPath) -> Iterator[Row]:
+    """Pass `rows` on, unless their first column holds sentences."""
+    head = list(islice(rows, _SNIFFED_LINES))
+    filled = [row for row in head if any(row.cells)]
+    sentences = [row for row in filled if row.cell(0).count(" ") >= 4]
+    if 2 * len(sentences) > len(filled):
+        raise RespellError(
+            "the rows hold sentences, not tokens",
+            path=path,
+            line=sentences[0].line,
+            fix="Put one token on a row. Running text without labels belongs in a .txt file.",
+        )
+    return chain(head, rows)
+
+
+def _within_line_limit(pieces: Iterator[str], path: StrPath) -> Iterator[str]:
+    line, length = 1, 0
+    for piece in pieces:
+        lengths = list(map(len, re.split(r"\r\n?|\n", piece)))
+        lengths[0] += length
+        if max(lengths) > MAX_LINE_CHARACTERS:
+            raise RespellError(
+                f"a row is longer than the limit of {MAX_LINE_CHARACTERS:,} characters",
+                path=path,
+                line=line + lengths.index(max(lengths)),
+                fix="Put one token on a row. Running text belongs in a .txt file.",
+            )
+        line, length = line + len(lengths) - 1, lengths[-1]
+        yield piece
+
+
+def _separator(head: list[str]) -> str:
+    """Choose the character that stands between two cells on most lines."""
+    filled = [line for line in head if line.strip(" \t,;")]
+
+    def lines_split_by(separator: str) -> int:
+        return sum(separator in line.strip(f" {separator}") for line in filled)
+
+    best = max("\t;,", key=lines_split_by)
+    return best if 2 * lines_split_by(best) >= len(filled) else "\t"
+
+
+def _is_quoted(head: list[str]) -> bool:
+    """Tell whether a TSV's quotation marks are a spreadsheet's, and not part of its tokens."""
+    cells = [cell for line in head for cell in map(str.strip, line.split("\t")) if cell]
+    marked = [cell for cell in cells if '"' in cell]
+    if not marked or not all(map(_QUOTED.fullmatch, marked)):
+        return False
+    return 2 * len(marked) > len(cells) or all(_NEEDS_QUOTES.search(c[1:-1]) for c in marked)
+
+
+def _tsv_rows(lines: Iterable[str], quoted: bool) -> Iterator[Row]:
+    # The csv module would let a token that starts with a quotation mark swallow its neighbours.
+    for number, line in enumerate(lines, 1):
+        cells = [cell.strip() for cell in line.split("\t")]
+        if quoted:
+            cells = [
+                cell[1:-1].replace('""', '"').strip() if _QUOTED.fullmatch(cell) else cell
+                for cell in cells
+            ]
+        yield Row(number, cells)
+
+
+def _csv_rows(lines: Iterable[str], separator: str, width: int, path: StrPath) -> Iterator[Row]:
+    # Scripts that join two tokens with a comma leave these unquoted.
+    unquoted = {f'"{separator}"': f'""""{separator}""""'}
+    if width == 2:
+        unquoted[separator * 3] = f'"{separator}"{separator}"{separator}"'
+    reader = csv.reader(
+        (f"{unquoted.get(line, line.rstrip())}\n" for line in lines),
+        delimiter=separator,
+        skipinitialspace=True,
+        strict=True,
+    )
+    number = 1
+    try:
+        for cells in reader:
+            if any("\n" in cell for cell in cells[:1]):
+                raise csv.Error
+            yield Row(number, [cell.strip() for cell in cells])
+            number = reader.line_num + 1
+    except csv.Error:
+        raise RespellError(
+            "a quoted cell does not end where its column does",
+            path=path,
+            line=number,
+            fix='In CSV, the token " is written """". Or separate the columns by tabs.',
+        ) from None

@@ -1,0 +1,76 @@
+"""Split text into words and punctuation, the same way for historical and for modern text."""
+
+import unicodedata
+from functools import lru_cache
+from typing import NamedTuple
+
+import regex
+
+from respell.text.casing import lower
+
+# Editions encode the letters that Unicode lacks as private-use characters. ⁊ is the word "et".
+_FIRST = r"[\p{L}\p{Nd}\p{Co}⁊]"
+_LETTER = r"[\p{L}\p{M}\p{Nd}\p{Co}⁊]"
+# Soft hyphens and zero-width joiners, the Catalan l·l, and the marks in Hebrew abbreviations.
+_JOINERS = r"""[\xad\u200c\u200d]++|(?<=[lL])·(?=[lL])|(?<=\p{Hebrew})["׳״](?=\p{Hebrew})"""
+_APOSTROPHE = "['’]"
+_LINE_BREAK = r"[-‐¬⸗=\xad][ \t]{0,80}(?:\r\n?|\n)[ \t]{0,80}"
+# Here an apostrophe ends an elided word (l'ame). Elsewhere it is part of one (serv'd).
+_ELIDING_LANGUAGES = frozenset({"ca", "co", "fr", "fur", "it", "oc", "rm", "sc", "scn", "wa"})
+
+LINE_BREAK = regex.compile(f"({_LINE_BREAK})")
+"""The hyphen and white space inside a word that is broken at the end of a line."""
+
+_WORD_START = regex.compile(_FIRST)
+_DIGIT = regex.compile(r"\p{Nd}")
+
+
+class Token(NamedTuple):
+    """A word or a punctuation mark, and where it stands: `text[start:end]`."""
+
+    text: str
+    start: int
+    end: int
+
+
+class Tokenizer:
+    """The tokens of one language. Hyphens and virgules separate words."""
+
+    def __init__(self, language: str) -> None:
+        self.language = language
+        joiners = _JOINERS if language in _ELIDING_LANGUAGES else f"{_JOINERS}|{_APOSTROPHE}"
+        broken = rf"(?<=[\p{{L}}\p{{M}}\p{{Co}}]){_LINE_BREAK}(?=[\p{{L}}\p{{Co}}])"
+        word = f"{_FIRST}{_LETTER}*+(?:(?:{broken}|{joiners}){_LETTER}++)*+"
+        self._word = regex.compile(word)
+        self._token = regex.compile(rf"{word}|[^\s\ufeff]")
+        self._words_of_chunk = lru_cache(maxsize=1 << 16)(self._find_words)
+
+    def tokens(self, text: str) -> list[Token]:
+        """Return the tokens of `text`. Only white space lies between them."""
+        return [Token(match[0], *match.span()) for match in self._token.finditer(text)]
+
+    def modern_words(self, line: str) -> list[str]:
+        """Return the words of one line as a lexicon has them: lower-case, with 0 for a digit."""
+        words = []
+        for chunk in lower(unicodedata.normalize("NFC", line), self.language).split():
+            # Most chunks are just letters, and this test is far cheaper than the pattern.
+            if chunk.isalpha():
+                words.append(chunk)
+            else:
+                words += self._words_of_chunk(chunk)
+        return words
+
+    def _find_words(self, chunk: str) -> list[str]:
+        return [_DIGIT.sub("0", plain_form(word)) for word in self._word.findall(chunk)]
+
+
+def is_word(token: str) -> bool:
+    """Tell whether `token` has a letter or a digit in it."""
+    return _WORD_START.search(token) is not None
+
+
+def plain_form(token: str) -> str:
+    """Return `token` without typography: in NFC, in one piece, and with straight apostrophes."""
+    if not token.isalpha() and is_word(token):
+        token = LINE_BREAK.sub("", token).replace("\xad", "").replace("’", "'").replace("\xa0", " ")
+    return unicodedata.normalize("NFC", token)

@@ -1,0 +1,133 @@
+import bz2
+import gzip
+import lzma
+import os
+import re
+import unicodedata
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from respell.errors import RespellError
+from respell.files import atomic_folder, atomic_write, read_lines, split_lines
+
+LINES = ["Größe für „alle“", "", "Ärger"]
+
+
+def lines_of(tmp_path, content):
+    (tmp_path / "file").write_bytes(content)
+    return list(read_lines(tmp_path / "file"))
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(
+    "encoding",
+    ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "mac-roman"],
+)
+def test_encodings_and_line_endings_read_alike(tmp_path, encoding, ending):
+    assert lines_of(tmp_path, ending.join(LINES).encode(encoding)) == LINES
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1252", "não põe a mão, três irmãs à mesa"),
+        ("cp1252", "þú átt að fá það"),
+        ("cp1252", "café"),
+        ("cp1250", "előtt fűz között első ősz kör"),
+        ("cp1250", "čas žena šola človek noč"),
+        ("cp1251", "старый город на реке"),
+        ("cp1253", "ένας καλός λόγος για όλους"),
+        ("cp1254", "ışık dağ güneş kapı çocuk üç için"),
+    ],
+)
+def test_8_bit_encodings_are_told_apart(tmp_path, encoding, text):
+    assert lines_of(tmp_path, f"{text}\n".encode(encoding)) == [text]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_first_accent_may_come_late_or_last(tmp_path, encoding):
+    assert lines_of(tmp_path, ("plain\n" * 100_000 + "café").encode(encoding))[-1] == "café"
+
+
+def test_a_character_may_straddle_two_blocks(tmp_path):
+    text = "a" * ((1 << 18) - 1) + "ſo"
+    assert lines_of(tmp_path, text.encode()) == [text]
+
+
+def test_lines_are_composed(tmp_path):
+    assert lines_of(tmp_path, unicodedata.normalize("NFD", "für").encode()) == ["für"]
+
+
+@pytest.mark.parametrize("compress", [gzip.compress, bz2.compress, lzma.compress])
+def test_compression_is_recognized_and_truncation_named(tmp_path, compress):
+    packed = compress("\n".join(LINES).encode())
+    assert lines_of(tmp_path, packed) == LINES
+    with pytest.raises(RespellError, match="truncated or damaged"):
+        lines_of(tmp_path, packed[:-9])
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"%PDF-1.7\n", "a PDF file"),
+        (b"PK\x03\x04....", "Word"),
+        (bytes(range(256)), "binary"),
+        (b"\xef\xbb\xbfword\ncut\0\n", "line 2: .*binary"),
+        ("ſo\nſehr\n".encode() + b"f\xfcr\n", "line 3: the byte 0xFC"),
+        ("ſo ſ".encode()[:-1], "middle of a character"),
+    ],
+)
+def test_what_is_not_text_is_named(tmp_path, content, message):
+    with pytest.raises(RespellError, match=message):
+        lines_of(tmp_path, content)
+
+
+def test_missing_files_and_folders_are_named(tmp_path):
+    with pytest.raises(RespellError, match="no such file"):
+        list(read_lines(tmp_path / "absent"))
+    with pytest.raises(RespellError, match="a folder"):
+        list(read_lines(tmp_path))
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.lists(st.text("a\r\n", max_size=4)))
+def test_lines_do_not_depend_on_where_pieces_end(pieces):
+    expected = re.findall(r"([^\r\n]*)(?:\r\n?|\n|(?<=a)\Z)", "".join(pieces).rstrip("a"))
+    last = re.search(r"a+\Z", "".join(pieces))
+    assert list(split_lines(iter(pieces))) == expected + ([last[0]] if last else [])
+
+
+def test_a_failed_write_leaves_the_old_file(tmp_path):
+    (tmp_path / "out").write_text("old")
+    with pytest.raises(TypeError), atomic_write(tmp_path / "out") as file:
+        file.writelines(["new", 1])
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("out", "old")]
+
+
+def test_a_write_keeps_permissions_links_and_line_endings(tmp_path):
+    (tmp_path / "real").touch(0o600)
+    (tmp_path / "link").symlink_to("real")
+    with atomic_write(tmp_path / "link") as file:
+        file.write("ſ\r\n")
+    assert (tmp_path / "real").read_bytes() == "ſ\r\n".encode()
+    assert (tmp_path / "real").stat().st_mode & 0o777 == 0o600
+
+
+def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    reader = os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK)
+    with atomic_write(tmp_path / "pipe") as file:
+        file.write("through")
+    assert os.read(reader, 100) == b"through"
+    os.close(reader)
+
+
+def test_a_folder_is_replaced_whole_or_not_at_all(tmp_path):
+    for name in ("first", "second"):
+        with atomic_folder(tmp_path / "model") as folder:
+            (folder / name).touch()
+    with pytest.raises(FileNotFoundError), atomic_folder(tmp_path / "model") as folder:
+        (folder / "no" / "third").touch()
+    assert [path.name for path in tmp_path.rglob("*")] == ["model", "second"]
