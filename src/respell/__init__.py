@@ -1,1 +1,51 @@
-"""Historical spelling normalization."""
+"""Turn historical spelling into modern spelling, with few labels or none.
+
+>>> model = respell.train("de", text=["letters.txt"])
+>>> model.normalize("Er kam vnd gieng.")
+'Er kam und ging.'
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from respell.errors import RespellError
+
+__version__ = "0.1.0"
+__all__ = [
+    "Alternative",
+    "Comparison",
+    "Evaluation",
+    "Model",
+    "Prediction",
+    "RespellError",
+    "evaluate",
+    "load",
+    "train",
+]
+
+# numpy and numba take a second to import, so each name is imported when it is first used.
+_MODULES = {
+    "Alternative": "respell.models.base",
+    "Comparison": "respell.api.scoring",
+    "Evaluation": "respell.api.scoring",
+    "Model": "respell.api.model",
+    "Prediction": "respell.models.base",
+    "evaluate": "respell.api.scoring",
+    "load": "respell.api.model",
+    "train": "respell.api.training",
+}
+
+if TYPE_CHECKING:
+    from respell.api.model import Model, load
+    from respell.api.scoring import Comparison, Evaluation, evaluate
+    from respell.api.training import train
+    from respell.models.base import Alternative, Prediction
+else:
+
+    def __getattr__(name):
+        if name not in _MODULES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(_MODULES[name]), name)
+
+    def __dir__():
+        return [*__all__, "__version__"]

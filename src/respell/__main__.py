@@ -1,0 +1,7 @@
+"""`python -m respell`."""
+
+import sys
+
+from respell.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""The functions behind `import respell` and the `respell` command."""

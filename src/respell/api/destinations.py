@@ -1,0 +1,80 @@
+"""Where output may go. Nothing that a user gave us, or keeps beside it, is overwritten."""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from respell.errors import RespellError
+from respell.files import StrPath, uncompressed_name
+
+_MODEL_MANIFEST = "model.json"
+_MODEL_SUFFIXES = frozenset({".json", ".npy", ".npz"})
+
+
+def check_model_folder(folder: StrPath) -> None:
+    """Refuse a place for a model unless it is new, empty, or holds a model and nothing else."""
+    path = Path(folder)
+    _check_writable(path)
+    if not path.exists():
+        return
+    if not path.is_dir():
+        raise RespellError("this is a file", path=path, fix="A model is a folder: name a new one.")
+    if path.samefile("."):
+        raise RespellError("this is the current folder", path=path, fix="Name a folder in it.")
+    entries = [entry for entry in sorted(path.iterdir()) if entry.name != ".DS_Store"]
+    is_model = (path / _MODEL_MANIFEST).is_file()
+    for entry in entries:
+        if not is_model or entry.is_dir() or entry.suffix not in _MODEL_SUFFIXES:
+            raise RespellError(
+                f"this folder holds {entry.name}, which is no part of a model",
+                path=path,
+                fix="Name a new folder. Only a model is ever replaced.",
+            )
+
+
+def check_outputs(outputs: Iterable[StrPath], inputs: Iterable[StrPath]) -> None:
+    """Refuse to write to one of `inputs`, under whatever name."""
+    protected = {_identity(path) for path in map(Path, inputs) if path.is_file()}
+    for output in map(Path, outputs):
+        if output.is_file() and _identity(output) in protected:
+            raise RespellError(
+                "this is an input, and would be overwritten",
+                path=output,
+                fix="Write to another file or folder.",
+            )
+        if output.is_dir():
+            raise RespellError("this is a folder", path=output, fix="Name a file to write to.")
+        _check_writable(output)
+
+
+def output_paths(inputs: Sequence[StrPath], output: str, suffix: str) -> list[Path]:
+    """Name each input's output. `output` is a folder if it is one, or for several inputs."""
+    if len(inputs) == 1 and not Path(output).is_dir() and not output.endswith(("/", os.sep)):
+        return [Path(output)]
+    # Names that differ only in case are one name on macOS and Windows.
+    sources: dict[str, StrPath] = {}
+    names = [f"{uncompressed_name(path)}{suffix}" for path in inputs]
+    for name, path in zip(names, inputs, strict=True):
+        if name.lower() in sources:
+            raise RespellError(
+                f"{sources[name.lower()]} and {path} would both be written to {Path(output, name)}",
+                fix="Normalize them into different folders.",
+            )
+        sources[name.lower()] = path
+    return [Path(output, name) for name in names]
+
+
+def _identity(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_dev, status.st_ino
+
+
+def _check_writable(path: Path) -> None:
+    """Fail before the long work, not after it."""
+    if path.exists() and not path.is_file() and not path.is_dir():
+        return  # A device or a pipe is written to in place.
+    parent = next(folder for folder in path.resolve().parents or [path] if folder.exists())
+    if not parent.is_dir():
+        raise RespellError("this is a file, not a folder", path=parent, fix="Choose another place.")
+    if not os.access(parent, os.W_OK | os.X_OK):
+        raise RespellError("this folder is read-only", path=parent, fix="Choose another place.")

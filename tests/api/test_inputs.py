@@ -1,0 +1,57 @@
+import pytest
+
+from respell import RespellError
+from respell.api import inputs
+from respell.api.destinations import output_paths
+from respell.api.languages import built_in_languages, resolve_language
+
+
+@pytest.mark.parametrize(
+    ("code", "language"),
+    [("pt-BR", "pt"), ("DE_at", "de"), ("deu", "de"), ("ger", "de"), ("hr", "sh"), ("la", "la")],
+)
+def test_language_codes(code, language):
+    assert resolve_language(code) == language
+
+
+def test_built_in_codes_resolve_to_themselves():
+    assert list(map(resolve_language, built_in_languages())) == built_in_languages()
+
+
+@pytest.mark.parametrize("code", ["zh-TW", "cmn", "jpn", "th"])
+def test_languages_without_spaces_are_refused(code):
+    with pytest.raises(RespellError, match="without spaces"):
+        resolve_language(code)
+
+
+def test_each_file_goes_where_it_belongs(tmp_path, caplog):
+    files = {
+        "text.txt": "Vn-\nser Herr. Amen",
+        "context.tsv": "Vnd\tUnd\n.\t.\n",
+        "words.csv": "thun,thun\nſeyn,sein\nThun,tun\n",
+        "dev.tsv": "vns\tuns\n",
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text, "utf-8")
+    text, context, words, dev = (tmp_path / name for name in files)
+    data = inputs.read_training_data("de", [text], [context, words], dev)
+    assert data.unlabelled == [["Vnser", "Herr", "."], ["Amen"]]
+    assert data.labelled == [[("Vnd", "Und"), (".", ".")]]
+    assert data.dev == [[("vns", "uns")]]
+    assert data.dictionary == [("Thun", "tun"), ("ſeyn", "sein")]
+    assert "line 1: overruled by a later entry" in caplog.text
+
+
+def test_long_text_is_sampled_evenly(tmp_path, monkeypatch):
+    monkeypatch.setattr(inputs, "MAX_TRAINING_TOKENS", 30)
+    (tmp_path / "text.txt").write_text("\n\n".join(map(str, range(100))))
+    data = inputs.read_training_data("de", [tmp_path / "text.txt"], [], None)
+    assert data.unlabelled == [[str(number)] for number in range(0, 100, 4)]
+
+
+def test_outputs_are_named_after_inputs(tmp_path):
+    assert output_paths(["a/x.txt"], f"{tmp_path}/new", "") == [tmp_path / "new"]
+    assert output_paths(["a/x.txt.gz"], f"{tmp_path}/new/", "") == [tmp_path / "new/x.txt"]
+    assert output_paths(["a/x.txt"], str(tmp_path), ".jsonl") == [tmp_path / "x.txt.jsonl"]
+    with pytest.raises(RespellError, match="would both be written"):
+        output_paths(["a/x.txt", "b/x.txt"], "new", "")
