@@ -1,20 +1,19 @@
 """Historical corpora: their rows in the sheet, and the benchmark's tokens and segments."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Annotated, Literal, NamedTuple, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, Field, StringConstraints, model_validator
+from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
 from respell.errors import RespellError
-from respell.experiment.sheets import read_sheet
+from respell.experiment.sheets import Checksum, SheetRow, Source, read_sheet
 from respell.formats.pairs import Pair, read_pairs
 from respell.text.benchmark import is_word, lower, zero_digits
 
 Part = Literal["train", "dev", "test"]
 PARTS: tuple[Part, ...] = ("train", "dev", "test")
 Segments = list[list[Pair]]
-Checksum = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
 _LineOfPart = Annotated[str, StringConstraints(pattern=r"^(train|dev|test):\d+$")]
 _SPACED = BeforeValidator(lambda cell: cell.split() if isinstance(cell, str) else cell)
 
@@ -22,17 +21,10 @@ _SEGMENT_ENDS = frozenset(".!?;:")
 _LONGEST_SEGMENT = {"sentences": 100, "punctuation": 50}
 
 
-class Source(NamedTuple):
-    """A file of the project, of the mirror or of an upstream repository."""
-
-    path: str
-    sha256: str | None
-    """Of the content, after undoing any xz compression. None for a user's unpinned file."""
-
-
-class Corpus(BaseModel, frozen=True, extra="forbid"):
+class Corpus(SheetRow, frozen=True):
     """A row of the corpus sheet."""
 
+    sheet = Path("workflow/corpora.tsv")
     corpus: str = Field(pattern=r"^[a-z][a-z0-9-]*$")
     language: str = Field(pattern=r"^[a-z]{2,3}$")
     name: str
@@ -64,30 +56,34 @@ class Corpus(BaseModel, frozen=True, extra="forbid"):
             for index, pattern in enumerate(self.files, first)
         ]
 
-    def load(self, part: Part, paths: Sequence[Path]) -> Segments:
-        """Read the files of one part, preprocessed and segmented as Makarov & Clematide did."""
-        skipped = {int(line.split(":")[1]) for line in self.skip_lines if line.startswith(part)}
-        sentences = [sentence for path in paths for sentence in read_pairs(path, skipped)]
-        if self.segments == "punctuation":
-            sentences = list(_split_at_punctuation(sentences))
-        longest = _LONGEST_SEGMENT[self.segments]
-        segments = [
-            words[start : start + longest]
-            for words in map(preprocess, sentences)
-            for start in range(0, len(words), longest)
-        ]
-        if not segments:
-            raise RespellError(f"the {part} part of {self.corpus} has no words", path=paths[0])
-        return segments
+    def skipped(self, part: Part) -> tuple[int, ...]:
+        """Return the numbers of the lines to skip in one part."""
+        return tuple(int(line.split(":")[1]) for line in self.skip_lines if line.startswith(part))
 
 
-def read_corpora(path: Path) -> dict[str, Corpus]:
+def read_corpora(project: Path = Path()) -> dict[str, Corpus]:
     """Read the corpus sheet."""
     corpora: dict[str, Corpus] = {}
-    for row in read_sheet(path, Corpus):
+    for row in read_sheet(Corpus, project):
         if corpora.setdefault(row.corpus, row) is not row:
-            raise RespellError(f"two rows are called {row.corpus}", path=path, fix="Rename one.")
+            raise RespellError(f"two rows are called {row.corpus}", path=row.sheet)
     return corpora
+
+
+def load_part(paths: Sequence[Path], segments: str, skip_lines: Container[int] = ()) -> Segments:
+    """Read the files of one part, preprocessed and segmented as Makarov & Clematide did."""
+    sentences = [sentence for path in paths for sentence in read_pairs(path, skip_lines)]
+    if segments == "punctuation":
+        sentences = list(_split_at_punctuation(sentences))
+    longest = _LONGEST_SEGMENT[segments]
+    pieces = [
+        words[start : start + longest]
+        for words in map(preprocess, sentences)
+        for start in range(0, len(words), longest)
+    ]
+    if not pieces:
+        raise RespellError("there are no words in this file", path=paths[0])
+    return pieces
 
 
 def preprocess(sentence: Iterable[Pair]) -> list[Pair]:

@@ -1,18 +1,77 @@
-"""The sheets that name the data: corpora, modern sources and released predictions."""
+"""The sheets under `workflow/` that name the data, and the reader for them."""
 
 from pathlib import Path
-from typing import TypeVar
+from typing import Annotated, ClassVar, NamedTuple, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, StringConstraints, ValidationError
 
 from respell.errors import RespellError
 from respell.files import read_lines
 
-Row = TypeVar("Row", bound=BaseModel)
+Checksum = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
 
 
-def read_sheet(path: Path, row_type: type[Row]) -> list[Row]:
-    """Read a tab-separated sheet with a header. An empty cell takes the column's default."""
+class Source(NamedTuple):
+    """A file of the project, of the mirror or of an upstream."""
+
+    path: str
+    sha256: str | None
+
+
+class SheetRow(BaseModel, frozen=True, extra="forbid"):
+    """A row of a tab-separated sheet with a header."""
+
+    sheet: ClassVar[Path]
+
+
+class Upstream(SheetRow, frozen=True):
+    """The address that stands for the first folder of a path."""
+
+    sheet = Path("workflow/upstreams.tsv")
+    folder: str
+    url: str
+
+
+class ModernSource(SheetRow, frozen=True):
+    """A file of modern language, or the SHA256SUMS that lists the parts of a Wikipedia dump."""
+
+    sheet = Path("workflow/modern.tsv")
+    collection: str
+    language: str
+    """A code, or `*` for a row whose path has `{language}` in it."""
+    path: str
+    licence: str
+    credit: str
+    sha256: Checksum | None = None
+
+
+class ReleasedFile(SheetRow, frozen=True):
+    """Test predictions that Makarov & Clematide released."""
+
+    sheet = Path("workflow/released.tsv")
+    corpus: str
+    n: str
+    system: str
+    path: str
+    sha256: Checksum
+
+
+class PublishedFigure(SheetRow, frozen=True):
+    """A number printed in a paper."""
+
+    sheet = Path("workflow/published.tsv")
+    measure: str
+    corpus: str
+    value: float
+    source: str
+
+
+Row = TypeVar("Row", bound=SheetRow)
+
+
+def read_sheet(row_type: type[Row], project: Path = Path()) -> list[Row]:
+    """Read the sheet of a kind of row. An empty cell takes its column's default."""
+    path = project / row_type.sheet
     lines = [(number, line) for number, line in enumerate(read_lines(path), 1) if line.strip()]
     header = lines[0][1].split("\t") if lines else []
     if not header or set(header) - set(row_type.model_fields):

@@ -1,7 +1,5 @@
 """Word and word-pair counts of the modern language."""
 
-import zipfile
-import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,11 +8,10 @@ from typing import Self
 import numpy as np
 
 from respell.arrays import Doubles, Ints, Longs
-from respell.errors import RespellError
-from respell.files import atomic_write
+from respell.modern.archive import load_archive, save_archive
 from respell.modern.collection import Collection, Tokenizer, collect
 
-FORMAT_VERSION = 1
+_FORMAT = "counts 1"
 _ARRAYS = ("in_text", "in_tables", "in_lists", "pairs", "pair_counts")
 _BLOCK = 1 << 24
 
@@ -52,23 +49,14 @@ class ModernCounts:
 
     def save(self, path: Path) -> None:
         """Write the counts as one file of plain arrays."""
-        words = np.frombuffer("".join(f"{word}\n" for word in self.words).encode(), np.uint8)
         arrays = {name: getattr(self, name) for name in _ARRAYS}
-        with atomic_write(path, binary=True) as file:
-            np.savez(file, version=FORMAT_VERSION, words=words, **arrays)
+        save_archive(path, _FORMAT, {"words": self.words}, arrays)
 
     @classmethod
     def load(cls, path: Path) -> Self:
         """Read what `save` wrote."""
-        try:
-            with np.load(path) as stored:
-                if stored["version"] != FORMAT_VERSION:
-                    cause = f"these counts have format {stored['version']}, not {FORMAT_VERSION}"
-                    raise RespellError(cause, path=path, fix="Upgrade respell.")
-                words = stored["words"].tobytes().decode().split("\n")[:-1]
-                return cls(words, *(stored[name] for name in _ARRAYS))
-        except (OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile, zlib.error) as error:
-            raise RespellError(f"cannot read word counts: {error}", path=path) from None
+        header, arrays = load_archive(path, _FORMAT)
+        return cls(header["words"], *(arrays[name] for name in _ARRAYS))
 
 
 def count_modern(

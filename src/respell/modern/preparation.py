@@ -23,7 +23,7 @@ def prepare_modern(
     max_tokens: int,
     rare_character: float,
 ) -> None:
-    """Write `text.txt`, `counts.npz` and `report.json`, without any line that overlaps `held_out`."""
+    """Write `text.txt`, `counts.npz` and `report.json`. Lines that overlap `held_out` go."""
     collection = collect(paths, MosesWords(language), max_tokens)
     collection, overlapping_lines = drop_overlap(collection, held_out, OVERLAP_WORDS)
     collection, rare = drop_rare_characters(collection, rare_character)

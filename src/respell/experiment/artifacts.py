@@ -1,0 +1,19 @@
+"""What is worth keeping of `work/`, gathered in one folder for `dvc add`."""
+
+import shutil
+from pathlib import Path
+
+from respell.experiment.plan import Plan
+from respell.experiment.step import with_ancestors
+from respell.experiment.steps.modern import PrepareModern
+from respell.experiment.steps.predict import Predict
+
+
+def gather_artifacts(plan: Plan) -> Path:
+    """Copy the predictions, models and modern text of a study that are in `work/`."""
+    destination = Path("artifacts", plan.folder.name)
+    destination.mkdir(parents=True, exist_ok=True)
+    for step in with_ancestors(plan.records):
+        if isinstance(step, Predict | PrepareModern) and step.product.exists():
+            shutil.copytree(step.folder, destination / step.method / step.job, dirs_exist_ok=True)
+    return destination

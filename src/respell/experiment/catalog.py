@@ -1,0 +1,102 @@
+"""The steps that the cells of a study share."""
+
+from collections.abc import Iterable
+
+from respell.errors import RespellError
+from respell.experiment import store
+from respell.experiment.config import Study
+from respell.experiment.corpora import PARTS, read_corpora
+from respell.experiment.sheets import ModernSource, Source, read_sheet
+from respell.experiment.steps.data import PrepareCorpus, Retrieve, Split
+from respell.experiment.steps.modern import (
+    BuildBands,
+    ExtractWikipedia,
+    PrepareModern,
+    SearchCandidates,
+    TrainNgrams,
+)
+
+
+class Catalog:
+    """Names each shared step of a study by its corpus. Nothing is run."""
+
+    def __init__(self, study: Study, collection: str | None = None) -> None:
+        """Take modern text from `collection` if given, whether or not its files can be had."""
+        self.study = study
+        self.corpora = read_corpora()
+        self._collection = collection
+        self._modern_sources = read_sheet(ModernSource)
+        self._prepared: dict[str, PrepareCorpus] = {}
+        self._modern: dict[str, PrepareModern] = {}
+
+    def corpus(self, name: str) -> PrepareCorpus:
+        """Return the step that preprocesses a corpus."""
+        if name not in self._prepared:
+            row = self.corpora[name]
+            files = _retrieve(name, (source for part in PARTS for source in row.sources(part)))
+            skipped = {part: row.skipped(part) for part in PARTS}
+            self._prepared[name] = PrepareCorpus(name, files, row.segments, skipped)
+        return self._prepared[name]
+
+    def split(self, corpus: str, n: str, seed: int) -> Split:
+        """Return the step that draws training data."""
+        return Split(f"{corpus}-n{n}-s{seed}", self.corpus(corpus), n, seed)
+
+    def modern(self, corpus: str) -> PrepareModern:
+        """Return the step that prepares modern text for a corpus."""
+        if corpus not in self._modern:
+            language, settings = self.corpora[corpus].language, self.study.modern
+            collection, sources = self._choose_collection(language)
+            listings = [source for source in sources if source.path.endswith("/SHA256SUMS")]
+            self._modern[corpus] = PrepareModern(
+                corpus,
+                collection,
+                language,
+                _retrieve(f"modern-{language}", (s for s in sources if s not in listings)),
+                tuple(
+                    ExtractWikipedia(language, store.pin(listing), settings.max_tokens)
+                    for listing in listings
+                ),
+                self.corpus(corpus),
+                settings.max_tokens,
+                settings.rare_character,
+            )
+        return self._modern[corpus]
+
+    def candidates(self, corpus: str) -> SearchCandidates:
+        """Return the step that searches the lexicon."""
+        bands = BuildBands(corpus, self.modern(corpus))
+        return SearchCandidates(corpus, bands, self.corpus(corpus), self.study.candidates)
+
+    def ngrams(self, corpus: str, order: int) -> TrainNgrams:
+        """Return the step that trains a language model."""
+        return TrainNgrams(f"{corpus}-{order}", self.modern(corpus), order)
+
+    def _choose_collection(self, language: str) -> tuple[str, list[Source]]:
+        choices: dict[str, list[Source]] = {name: [] for name in self.study.modern.collections}
+        for row in self._modern_sources:
+            if row.collection in choices and row.language in (language, "*"):
+                path = row.path.replace("{language}", language)
+                choices[row.collection].append(Source(path, row.sha256))
+        listed = [name for name, sources in choices.items() if sources]
+        if not listed:
+            raise RespellError(
+                f"no row is for the language {language} in: {', '.join(choices)}",
+                path=ModernSource.sheet,
+                fix="Add a row for each file of modern text, or name another collection.",
+            )
+        if self._collection is not None:
+            name = self._collection if self._collection in listed else listed[0]
+        else:
+            name = next((name for name in listed if _can_be_had(choices[name])), listed[0])
+        return name, choices[name]
+
+
+def _retrieve(label: str, sources: Iterable[Source]) -> Retrieve:
+    return Retrieve(label, tuple(map(store.pin, sources)))
+
+
+def _can_be_had(sources: list[Source]) -> bool:
+    """One missing file must be an error, not a silent switch to another collection."""
+    own = [source for source in sources if not store.url_of(source.path)]
+    return not own or any(store.find(source.path) for source in own)

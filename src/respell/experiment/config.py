@@ -1,0 +1,125 @@
+"""The shape of `params.yaml`: a study under each name."""
+
+import difflib
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import product
+from typing import Annotated, Any, Literal, NamedTuple, get_args
+
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, ValidationError
+from pydantic_core import ErrorDetails
+
+from respell.errors import RespellError
+from respell.models.noisy_channel.settings import CandidateSettings, HmmSettings
+
+PARAMS_FILE = "params.yaml"
+Size = Annotated[str, Field(pattern=r"^(0|[1-9]\d*|all|dict[1-9]\d*)$", coerce_numbers_to_str=True)]
+
+
+class Cell(NamedTuple):
+    """One system trained once on one corpus."""
+
+    protocol: str
+    corpus: str
+    n: str
+    system: str
+    seed: int
+
+    @property
+    def label(self) -> str:
+        """What the names of its files start with."""
+        return f"{self.corpus}-{self.system}-n{self.n}-s{self.seed}"
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Block(_Section):
+    """A part of the grid: a cell for each combination."""
+
+    protocol: Literal["makarov"] = "makarov"
+    systems: list[str]
+    corpora: list[str]
+    n: list[Size]
+    seeds: list[NonNegativeInt] = [0]
+
+    def cells(self) -> Iterator[Cell]:
+        """Yield the combinations."""
+        for system, corpus, n, seed in product(self.systems, self.corpora, self.n, self.seeds):
+            yield Cell(self.protocol, corpus, n, system, seed)
+
+
+class ModernSettings(_Section):
+    """Which modern text is used, and how it is prepared."""
+
+    collections: list[str] = Field(min_length=1)
+    """Names from the sheet of modern sources. The first that can be had is used."""
+    max_tokens: PositiveInt
+    rare_character: float = Field(ge=0, lt=1)
+
+
+class Study(_Section):
+    """A grid of cells, and the settings of all steps on the way to them."""
+
+    grid: list[Block]
+    coverage: list[str] = []
+    """The corpora on which the modern corpus and the candidates are measured."""
+    modern: ModernSettings
+    candidates: CandidateSettings
+    hmm: HmmSettings
+
+    def cells(self) -> list[Cell]:
+        """Return each cell once, in the order of the grid."""
+        return list(dict.fromkeys(cell for block in self.grid for cell in block.cells()))
+
+
+def parse_studies(params: Mapping[str, Any]) -> dict[str, Study]:
+    """Validate the content of `params.yaml`."""
+    studies = {}
+    for name, section in params.items():
+        if not str(name).isidentifier() or not isinstance(section, Mapping):
+            raise RespellError(
+                f"{name} is not a study",
+                path=PARAMS_FILE,
+                fix="Every setting belongs under a study, whose name has letters, digits and _.",
+            )
+        try:
+            studies[name] = Study.model_validate(section)
+        except ValidationError as error:
+            # A mistyped key is also a missing one; the typo is the news.
+            problem = min(error.errors(), key=lambda entry: entry["type"] != "extra_forbidden")
+            raise _explain(name, problem) from None
+    return studies
+
+
+def check_names(place: str, used: Iterable[str], valid: Collection[str]) -> None:
+    """Refuse the first name that is not among the valid ones."""
+    for name in used:
+        if name not in valid:
+            raise _unknown_name(place, name, valid)
+
+
+def _unknown_name(place: str, name: str, valid: Iterable[str]) -> RespellError:
+    names = list(valid)
+    guess = "".join(f"Did you mean {near}? " for near in difflib.get_close_matches(name, names, 1))
+    fix = f"{guess}Valid here: {', '.join(names)}."
+    return RespellError(f"{place}: unknown name {name!r}", path=PARAMS_FILE, fix=fix)
+
+
+def _explain(study: str, problem: ErrorDetails) -> RespellError:
+    path = [study, *map(str, problem["loc"])]
+    if problem["type"] == "extra_forbidden":
+        section: Any = Study
+        for key in problem["loc"][:-1]:
+            if key in section.model_fields:
+                section = _section_in(section.model_fields[key].annotation)
+        return _unknown_name(".".join(path[:-1]), path[-1], section.model_fields)
+    found = "" if problem["type"] == "missing" else f" (found {problem['input']!r})"
+    return RespellError(f"{'.'.join(path)}: {problem['msg']}{found}", path=PARAMS_FILE)
+
+
+def _section_in(annotation: Any) -> Any:
+    """Return the model inside a type such as `list[Block]` or `Pruning | None`."""
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return annotation
+    return next(filter(None, map(_section_in, get_args(annotation))), None)

@@ -1,0 +1,94 @@
+"""From the studies in `params.yaml` to the steps that compute their records."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from respell.experiment.catalog import Catalog
+from respell.experiment.config import Cell, Study, check_names, parse_studies
+from respell.experiment.sheets import ModernSource, ReleasedFile, Source, read_sheet
+from respell.experiment.step import Step, with_ancestors
+from respell.experiment.steps.data import Retrieve
+from respell.experiment.steps.modern import PrepareModern
+from respell.experiment.steps.scoring import MeasureCoverage, ScoreCell, ScoreReleased
+from respell.experiment.systems.registry import SYSTEMS
+
+RESULTS = Path("results")
+PARAMS_VARIABLE = "RESPELL_PARAMS"
+"""Hands jobs the params that their workflow started with, `--config` included, as JSON."""
+
+
+class Plan:
+    """The records that one study consists of."""
+
+    def __init__(self, name: str, study: Study, collection: str | None = None) -> None:
+        self.folder = RESULTS / name
+        self._catalog = catalog = Catalog(study, collection)
+        cells = study.cells()
+        corpora = list(dict.fromkeys(cell.corpus for cell in cells))
+        collections = dict.fromkeys(row.collection for row in read_sheet(ModernSource))
+        check_names(f"{name}.grid.systems", (cell.system for cell in cells), SYSTEMS)
+        check_names(f"{name}.grid.corpora", corpora, catalog.corpora)
+        check_names(f"{name}.coverage", study.coverage, catalog.corpora)
+        check_names(f"{name}.modern.collections", study.modern.collections, collections)
+
+        self.cells = [self._score(cell) for cell in cells]
+        self.coverage = [self._measure_coverage(corpus) for corpus in study.coverage]
+        released = read_sheet(ReleasedFile)
+        self.released = [
+            self._score_released(corpus, rows)
+            for corpus in corpora
+            if (rows := [row for row in released if row.corpus == corpus])
+        ]
+        self.records: list[Step] = [*self.cells, *self.coverage, *self.released]
+
+    def _score(self, cell: Cell) -> ScoreCell:
+        predictions = SYSTEMS[cell.system].plan(self._catalog, cell)
+        return ScoreCell(cell.label, self.folder / "records" / cell.protocol, cell, predictions)
+
+    def _measure_coverage(self, corpus: str) -> MeasureCoverage:
+        models = tuple(self._catalog.ngrams(corpus, order) for order in (2, 3))
+        candidates = self._catalog.candidates(corpus)
+        return MeasureCoverage(corpus, self.folder / "coverage", candidates, models)
+
+    def _score_released(self, corpus: str, rows: list[ReleasedFile]) -> ScoreReleased:
+        files = Retrieve(f"released-{corpus}", tuple(Source(row.path, row.sha256) for row in rows))
+        runs = tuple((row.system, row.n) for row in rows)
+        return ScoreReleased(
+            corpus, RESULTS / "released", self._catalog.corpus(corpus), files, runs
+        )
+
+
+class Pipeline:
+    """All studies, as the rules see them."""
+
+    def __init__(self, params: Mapping[str, Any]) -> None:
+        self.studies = parse_studies(params)
+        self.plans = {name: Plan(name, study) for name, study in self.studies.items()}
+        steps = [step for plan in self.plans.values() for step in with_ancestors(plan.records)]
+        self._by_job = {step.job: step for step in steps}
+        self.by_product = {step.product: step for step in steps}
+
+    def modern_tokens(self, job: str) -> int:
+        """Return the token budget of the modern text that a job works on."""
+        steps = with_ancestors([self._by_job[job]])
+        return max(step.max_tokens for step in steps if isinstance(step, PrepareModern))
+
+    def inputs(self, job: str) -> list[str]:
+        """Return the files that a job waits for.
+
+        A step may also read what the steps before it read, so those come too if they are missing.
+        """
+        needs = self._by_job[job].needs
+        missing = (step for step in with_ancestors(needs) if not step.product.exists())
+        return list(dict.fromkeys(str(step.product) for step in [*needs, *missing]))
+
+    def records(self, study: str, *, only_missing: bool) -> list[str]:
+        """Return the files of a study's records.
+
+        A record that exists must stay out of the DAG: Snakemake would compute it again whenever
+        another cell has a shared step rebuilt.
+        """
+        check_names("studies", [study], self.plans)
+        paths = (step.product for step in self.plans[study].records)
+        return [str(path) for path in paths if not (only_missing and path.exists())]

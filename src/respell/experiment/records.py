@@ -1,0 +1,140 @@
+"""The small committed files that tables are built from. None of them holds corpus text."""
+
+import base64
+import json
+import zlib
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from pydantic import BaseModel, Field, model_validator
+
+from respell.arrays import Bools
+from respell.errors import RespellError
+from respell.evaluation.calibration import Calibration
+from respell.evaluation.metrics import Scores, percent
+from respell.experiment.usage import Usage
+from respell.files import atomic_write
+
+FORMAT_VERSION = 1
+
+
+class Tally(BaseModel, frozen=True):
+    """The counts behind accuracy and character error rate."""
+
+    tokens: int
+    right: int
+    edits: int
+    characters: int
+
+    @classmethod
+    def of(cls, scores: Scores) -> Self:
+        """Add up the scores of some tokens."""
+        return cls(
+            tokens=scores.tokens,
+            right=int(scores.correct.sum()),
+            edits=int(scores.edits.sum()),
+            characters=int(scores.lengths.sum()),
+        )
+
+    @property
+    def accuracy(self) -> float | None:
+        """In percent."""
+        return percent(self.right, self.tokens)
+
+    @property
+    def cer(self) -> float | None:
+        """In percent."""
+        return percent(self.edits, self.characters)
+
+
+class Outcome(BaseModel, frozen=True):
+    """How a system did on a test set."""
+
+    system: str
+    n: str
+    test: Tally
+    bits: str
+    """A bit for each test token, 1 if right: packed with the first on top, zlib, base64."""
+
+    @property
+    def correct(self) -> Bools:
+        """Whether each test token is right."""
+        packed = np.frombuffer(zlib.decompress(base64.b64decode(self.bits)), np.uint8)
+        return np.unpackbits(packed)[: self.test.tokens].astype(np.bool_)
+
+    @model_validator(mode="after")
+    def _check_bits(self) -> Self:
+        if len(correct := self.correct) != self.test.tokens or correct.sum() != self.test.right:
+            raise ValueError("the bits disagree with the counts")
+        return self
+
+
+def pack_bits(correct: Bools) -> str:
+    """Encode `Outcome.bits`."""
+    return base64.b64encode(zlib.compress(np.packbits(correct).tobytes(), 9)).decode()
+
+
+class Stored(BaseModel, frozen=True):
+    """A record on disk."""
+
+    format: int = Field(default=FORMAT_VERSION, le=FORMAT_VERSION)
+    key: str
+    corpus: str
+    modern: str | None = None
+    """The collection of modern text that it depends on, if any."""
+
+    def save(self, path: Path) -> None:
+        """Write the record with a field on each line."""
+        fields = self.model_dump(mode="json")
+        with atomic_write(path) as file:
+            lines = (f'  "{name}": {_compact(value)}' for name, value in fields.items())
+            file.write("{\n" + ",\n".join(lines) + "\n}\n")
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        """Read a record."""
+        try:
+            return cls.model_validate_json(path.read_bytes())
+        except (ValueError, zlib.error):
+            fix = "Restore it from git, or delete it so that it is computed again."
+            cause = f"this is not an intact record of format {FORMAT_VERSION}"
+            raise RespellError(cause, path=path, fix=fix) from None
+
+
+class Record(Outcome, Stored, frozen=True):
+    """The result of one cell."""
+
+    protocol: str
+    seed: int
+    labelled_tokens: int
+    seen: Tally
+    """The test tokens whose historical form had a label in training."""
+    unseen: Tally
+    calibration: Calibration | None
+    usage: Usage
+
+
+class ReleasedRecord(Stored, frozen=True):
+    """Our scoring of predictions that are not ours."""
+
+    predicted_by: str = "Makarov & Clematide (2020)"
+    outcomes: list[Outcome]
+
+
+class CoverageRecord(Stored, frozen=True):
+    """How well the modern corpus serves a historical one."""
+
+    tokens: int
+    types: int
+    overlapping_lines: int
+    coverage: dict[int, float]
+    """By the number of candidates: the percentage of training tokens whose gold is among them."""
+    perplexity: dict[int, float]
+    """By n-gram order: of the modern side of the official dev set, unknown words included."""
+
+
+def _compact(value: Any) -> str:
+    if isinstance(value, list) and value and isinstance(value[0], dict):
+        return "[\n" + ",\n".join(f"    {json.dumps(item)}" for item in value) + "\n  ]"
+    return json.dumps(value)

@@ -1,0 +1,1 @@
+"""Scores, tables and significance tests, from the records alone."""

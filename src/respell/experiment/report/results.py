@@ -1,0 +1,89 @@
+"""The current records of a study, arranged in the rows that tables show."""
+
+from collections.abc import Iterable
+from typing import NamedTuple, TypeVar
+
+from respell.experiment.config import Study
+from respell.experiment.plan import Plan
+from respell.experiment.records import CoverageRecord, Outcome, Record, ReleasedRecord, Stored
+from respell.experiment.sheets import PublishedFigure, read_sheet
+from respell.experiment.steps.scoring import WriteRecord
+from respell.experiment.systems.registry import BEST_RELEASED, SYSTEMS
+
+Kind = TypeVar("Kind", bound=Stored)
+
+
+class Row(NamedTuple):
+    """One system of ours at one n, with one modern corpus."""
+
+    protocol: str
+    n: str
+    system: str
+    modern: str | None
+    cells: dict[str, dict[int, Record | None]]
+    """By corpus and seed: each cell of the grid, and its record if it was run."""
+
+    def first(self, corpus: str) -> Record | None:
+        """Return the record of a corpus's lowest seed, which is the one that tables show."""
+        seeds = self.cells.get(corpus)
+        return seeds[min(seeds)] if seeds else None
+
+
+class Results:
+    """All records whose key is current, whichever modern corpus is on this machine."""
+
+    def __init__(self, name: str, study: Study) -> None:
+        plans = [Plan(name, study, collection) for collection in study.modern.collections]
+        cells = study.cells()
+        self.folder = plans[0].folder
+        self.corpora = sorted({cell.corpus for cell in cells})
+        self.sizes = sorted({cell.n for cell in cells}, key=_size_order)
+        self.steps = [step for plan in plans for step in plan.cells]
+        self.records = _load(Record, self.steps)
+        self.coverage = _load(CoverageRecord, (step for plan in plans for step in plan.coverage))
+        self.released: dict[tuple[str, str], dict[str, Outcome]] = {}
+        """The authors' outcomes, by n and system, then by corpus."""
+        for record in _load(ReleasedRecord, plans[0].released):
+            for outcome in record.outcomes:
+                self.released.setdefault((outcome.n, outcome.system), {})[record.corpus] = outcome
+        self.published = {
+            (row.measure, row.corpus): row.value for row in read_sheet(PublishedFigure)
+        }
+        self.rows = self._arrange()
+
+    def _arrange(self) -> list[Row]:
+        by_key = {record.key: record for record in self.records}
+        rows: dict[tuple[str, str, str, str | None], Row] = {}
+        for step in self.steps:
+            cell = step.cell
+            place = (cell.protocol, cell.n, cell.system, step.collection)
+            row = rows.setdefault(place, Row(*place, {}))
+            row.cells.setdefault(cell.corpus, {})[cell.seed] = by_key.get(step.key)
+        # A system that was run with no modern corpus at all keeps one row, to show as not run.
+        run = {(record.protocol, record.n, record.system, record.modern) for record in self.records}
+        shown, kept = {place[:3] for place in run}, []
+        for place, row in rows.items():
+            if place in run or place[:3] not in shown:
+                shown.add(place[:3])
+                kept.append(row)
+        order = list(SYSTEMS)
+        return sorted(kept, key=lambda r: (r.protocol, _size_order(r.n), order.index(r.system)))
+
+    def rival(self, record: Record) -> Outcome | None:
+        """Return the released system that a record is compared with."""
+        against = SYSTEMS[record.system].against
+        rivals = [
+            outcomes[record.corpus]
+            for (n, system), outcomes in self.released.items()
+            if n == record.n and against in (system, BEST_RELEASED) and record.corpus in outcomes
+        ]
+        return max(rivals, key=lambda outcome: outcome.test.right, default=None)
+
+
+def _load(kind: type[Kind], steps: Iterable[WriteRecord]) -> list[Kind]:
+    paths = dict.fromkeys(step.product for step in steps)
+    return [kind.load(path) for path in paths if path.exists()]
+
+
+def _size_order(n: str) -> tuple[bool, float]:
+    return n.startswith("dict"), float("inf") if n == "all" else int(n.removeprefix("dict"))

@@ -1,0 +1,76 @@
+"""The files under `results/<study>/` that are made from its records."""
+
+import csv
+import json
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from statistics import fmean
+
+from respell.experiment.records import Record
+from respell.experiment.report.results import Results
+from respell.experiment.report.tables import build_tables
+from respell.files import atomic_folder, atomic_write
+
+_SCORE_COLUMNS = (
+    *("protocol", "corpus", "n", "system", "seed", "accuracy", "cer", "cpu_seconds"),
+    *("peak_memory_mb", "seen_accuracy", "unseen_accuracy", "tokens", "modern", "commit", "key"),
+)
+
+
+def write_report(results: Results) -> str:
+    """Write `scores.csv`, the tables, and DVC's metrics and plot. Return what to tell the user."""
+    folder = results.folder
+    records = [
+        record
+        for row in results.rows
+        for _, seeds in sorted(row.cells.items())
+        for _, record in sorted(seeds.items())
+        if record
+    ]
+    _write_csv(folder / "scores.csv", _SCORE_COLUMNS, map(_score_line, records))
+    _write_metrics(results)
+    tables = build_tables(results)
+    with atomic_folder(folder / "tables") as draft:
+        for name, table in tables.items():
+            (draft / f"{name}.md").write_text(table.markdown(), encoding="utf-8")
+            (draft / f"{name}.tex").write_text(table.latex(), encoding="utf-8")
+    scores = tables["accuracy"].markdown() if "accuracy" in tables else ""
+    return f"\n{scores}\nScores: {folder / 'scores.csv'}\nTables: {folder / 'tables'}\n"
+
+
+def _score_line(record: Record) -> list[object]:
+    def rounded(value: float | None) -> str:
+        return "" if value is None else f"{value:.2f}"
+
+    return [
+        *(record.protocol, record.corpus, record.n, record.system, record.seed),
+        *(rounded(record.test.accuracy), rounded(record.test.cer)),
+        *(record.usage.cpu_seconds, record.usage.peak_memory_mb),
+        *(rounded(record.seen.accuracy), rounded(record.unseen.accuracy)),
+        *(record.test.tokens, record.modern, record.usage.commit, record.key),
+    ]
+
+
+def _write_metrics(results: Results) -> None:
+    """Write accuracy by system, n and corpus, and a learning curve of the complete rows."""
+    metrics: dict[str, dict[str, dict[str, float]]] = {}
+    curve = []
+    for row in results.rows:
+        records = filter(None, map(row.first, results.corpora))
+        accuracies = {record.corpus: record.test.accuracy or 0.0 for record in records}
+        name = f"{row.system} ({row.modern})" if row.modern else row.system
+        if accuracies:
+            by_corpus = {corpus: round(value, 2) for corpus, value in accuracies.items()}
+            metrics.setdefault(name, {})[row.n] = by_corpus
+        if len(accuracies) == len(row.cells) and row.n.isdigit():
+            if len(accuracies) < len(results.corpora):
+                name += f" on {' '.join(accuracies)}"
+            curve.append([name, row.n, round(fmean(accuracies.values()), 2)])
+    with atomic_write(results.folder / "metrics.json") as file:
+        file.write(json.dumps(metrics, indent=1) + "\n")
+    _write_csv(results.folder / "curve.csv", ("system", "n", "accuracy"), curve)
+
+
+def _write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    with atomic_write(path) as file:
+        csv.writer(file, lineterminator="\n").writerows([header, *rows])

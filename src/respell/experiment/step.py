@@ -1,0 +1,83 @@
+"""A step of the pipeline, named by a key that covers all that its result depends on."""
+
+import hashlib
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from pathlib import Path
+from typing import ClassVar
+
+from pydantic import BaseModel
+
+from respell.experiment.versions import METHOD_VERSIONS
+
+
+@dataclass(frozen=True)
+class Step(ABC):
+    """A job and all its arguments: settings, pinned files and the steps before it.
+
+    The key covers the method's version and every field that takes part in comparisons. A field
+    that holds a step, or a tuple of steps, makes their products the job's inputs.
+    """
+
+    method: ClassVar[str]
+    product_name: ClassVar[str]
+    """The first output of the step's rule."""
+
+    label: str = field(compare=False)
+    """What a person calls the job."""
+
+    @abstractmethod
+    def run(self) -> None:
+        """Write the product."""
+
+    @cached_property
+    def key(self) -> str:
+        """A hash of the method's version, the settings and the keys of the steps before."""
+        arguments = {item.name: getattr(self, item.name) for item in fields(self) if item.compare}
+        content = [self.method, METHOD_VERSIONS[self.method], arguments]
+        text = json.dumps(content, sort_keys=True, default=_as_json)
+        return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+    @property
+    def job(self) -> str:
+        """The value of the `job` wildcard in the step's rule."""
+        return f"{self.label}-{self.key}"
+
+    @property
+    def folder(self) -> Path:
+        """Where the step writes."""
+        return Path("work", self.method, self.job)
+
+    @property
+    def product(self) -> Path:
+        """The file whose presence means that the step is done."""
+        return self.folder / self.product_name
+
+    @cached_property
+    def needs(self) -> list["Step"]:
+        """The steps whose results this one reads."""
+        values = [getattr(self, item.name) for item in fields(self)]
+        flat = (one for value in values for one in (value if type(value) is tuple else [value]))
+        return [value for value in flat if isinstance(value, Step)]
+
+
+def with_ancestors(steps: list[Step]) -> Iterator[Step]:
+    """Yield the steps and all that lead to them, each once."""
+    waiting, seen = list(steps), set()
+    while waiting:
+        step = waiting.pop()
+        if (step.method, step.job) not in seen:
+            seen.add((step.method, step.job))
+            waiting += step.needs
+            yield step
+
+
+def _as_json(value: object) -> object:
+    if isinstance(value, Step):
+        return value.key
+    if isinstance(value, BaseModel):
+        return value.model_dump(mode="json")
+    raise TypeError(f"a key cannot cover a {type(value).__name__}")

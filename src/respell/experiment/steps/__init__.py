@@ -1,0 +1,1 @@
+"""The steps that rules call. Each imports its heavy libraries only when it runs."""

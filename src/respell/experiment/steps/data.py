@@ -1,0 +1,86 @@
+"""Steps that fetch files and turn historical corpora into training data."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from respell.experiment import store
+from respell.experiment.corpora import PARTS, Part, Segments, load_part
+from respell.experiment.sheets import Source
+from respell.experiment.splits import split
+from respell.experiment.step import Step
+from respell.files import atomic_write, read_lines
+from respell.formats.pairs import Pair, read_pairs, write_pairs
+from respell.models.base import TrainingData
+
+
+@dataclass(frozen=True)
+class Retrieve(Step):
+    """Find or download files, and verify them. They are read in place, never copied."""
+
+    method = "files"
+    product_name = "verified.txt"
+    sources: tuple[Source, ...]
+
+    def run(self) -> None:
+        """List where the files are."""
+        places = [store.retrieve(source) for source in self.sources]
+        with atomic_write(self.product) as file:
+            file.writelines(f"{place}\n" for place in places)
+
+    def paths(self) -> list[Path]:
+        """Return where the files are. One that has moved since is found and verified anew."""
+        listed = zip(map(Path, read_lines(self.product)), self.sources, strict=True)
+        return [place if place.exists() else store.retrieve(source) for place, source in listed]
+
+
+@dataclass(frozen=True)
+class PrepareCorpus(Step):
+    """Preprocess and segment the official training, dev and test sets."""
+
+    method = "corpus"
+    product_name = "test.tsv"
+    files: Retrieve
+    """The training files, then as many dev files, then as many test files."""
+    segments: str
+    skip_lines: dict[Part, tuple[int, ...]]
+
+    def run(self) -> None:
+        """Write a file of pairs for each part."""
+        paths = self.files.paths()
+        each = len(paths) // len(PARTS)
+        for index, part in enumerate(PARTS):
+            own = paths[index * each : (index + 1) * each]
+            segments = load_part(own, self.segments, self.skip_lines[part])
+            write_pairs(self.folder / f"{part}.tsv", segments)
+
+    def load(self, part: Part) -> Segments:
+        """Read one part."""
+        return read_pairs(self.folder / f"{part}.tsv")
+
+
+@dataclass(frozen=True)
+class Split(Step):
+    """Draw the labelled, unlabelled and dev data that the cells of one n and seed share."""
+
+    method = "split"
+    product_name = "split.json"
+    corpus: PrepareCorpus
+    n: str
+    seed: int
+
+    def run(self) -> None:
+        """Write the training data, which holds no label of U and nothing of the test set."""
+        data = split(self.corpus.load("train"), self.corpus.load("dev"), self.n, self.seed)
+        with atomic_write(self.product) as file:
+            file.write(json.dumps(vars(data), ensure_ascii=False))
+
+    def load(self) -> TrainingData:
+        """Read the training data."""
+        stored = json.loads(self.product.read_bytes())
+        return TrainingData(
+            labelled=[list(map(Pair._make, segment)) for segment in stored["labelled"]],
+            unlabelled=stored["unlabelled"],
+            dev=[list(map(Pair._make, segment)) for segment in stored["dev"]],
+            dictionary=list(map(Pair._make, stored["dictionary"])),
+        )

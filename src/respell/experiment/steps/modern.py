@@ -1,0 +1,167 @@
+"""Steps that prepare the modern language: its text, lexicon, candidates and n-gram models."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
+
+from respell.errors import RespellError
+from respell.experiment import store
+from respell.experiment.sheets import Source
+from respell.experiment.step import Step
+from respell.experiment.steps.data import PrepareCorpus, Retrieve
+from respell.files import atomic_write, read_lines
+from respell.models.noisy_channel.settings import CandidateSettings
+from respell.modern.counts import ModernCounts
+from respell.modern.wikipedia import read_paragraphs
+
+if TYPE_CHECKING:
+    from respell.models.noisy_channel.candidates import Candidates
+
+_LISTED_PART = re.compile(r"([0-9a-f]{64}) [ *]([\w.-]+\.xml(?:\.bz2)?)")
+_LMPLZ_MEMORY_MB = 1000
+
+
+@dataclass(frozen=True)
+class ExtractWikipedia(Step):
+    """Take the paragraphs of a dump, fetching only as many of its parts as the budget needs."""
+
+    method = "wikipedia"
+    product_name = "paragraphs.txt"
+    listing: Source
+    """The dump's SHA256SUMS."""
+    max_tokens: int
+
+    def run(self) -> None:
+        """Write a paragraph a line, until there are `max_tokens` chunks between spaces."""
+        budget = self.max_tokens
+        parts = map(store.retrieve, self._parts())
+        with atomic_write(self.product) as file:
+            for paragraph in chain.from_iterable(map(read_paragraphs, parts)):
+                file.write(f"{paragraph}\n")
+                budget -= paragraph.count(" ") + 1
+                if budget <= 0:
+                    break
+
+    def _parts(self) -> Iterator[Source]:
+        """Yield the parts by the number of their first page."""
+        listing = store.retrieve(self.listing)
+        entries = [*filter(None, map(_LISTED_PART.fullmatch, read_lines(listing)))]
+        if not entries:
+            raise RespellError("this lists no .xml or .xml.bz2 file", path=listing)
+        entries.sort(key=lambda entry: [int(digits) for digits in re.findall(r"\d+", entry[2])])
+        folder = PurePosixPath(self.listing.path).parent
+        return (Source(str(folder / entry[2]), entry[1]) for entry in entries)
+
+
+@dataclass(frozen=True)
+class PrepareModern(Step):
+    """Tokenize, filter and count the modern sources, leaving out what overlaps dev or test."""
+
+    method = "modern"
+    product_name = "counts.npz"
+    collection: str
+    language: str
+    files: Retrieve
+    dumps: tuple[ExtractWikipedia, ...]
+    corpus: PrepareCorpus
+    max_tokens: int
+    rare_character: float
+
+    def run(self) -> None:
+        """Write the text, the counts, and a report of what was dropped."""
+        from respell.modern.preparation import prepare_modern
+
+        held_out = [
+            [word for pair in chain.from_iterable(segments) for word in pair.modern.split()]
+            for segments in (self.corpus.load("dev"), self.corpus.load("test"))
+        ]
+        prepare_modern(
+            [*self.files.paths(), *(dump.product for dump in self.dumps)],
+            self.language,
+            held_out,
+            self.folder,
+            max_tokens=self.max_tokens,
+            rare_character=self.rare_character,
+        )
+
+    @property
+    def text(self) -> Path:
+        """The running text, a sentence a line."""
+        return self.folder / "text.txt"
+
+    def load(self) -> ModernCounts:
+        """Read the counts."""
+        return ModernCounts.load(self.product)
+
+
+@dataclass(frozen=True)
+class BuildBands(Step):
+    """Build a minimal acceptor for each frequency band of the lexicon."""
+
+    method = "bands"
+    product_name = "bands.npz"
+    modern: PrepareModern
+
+    def run(self) -> None:
+        """Write the acceptors as arrays."""
+        from respell.modern.band_building import build_bands
+
+        build_bands(self.modern.load()).save(self.product)
+
+
+@dataclass(frozen=True)
+class SearchCandidates(Step):
+    """Find the candidates of the historical words of train and dev, for every n and seed."""
+
+    method = "candidates"
+    product_name = "candidates.npz"
+    bands: BuildBands
+    corpus: PrepareCorpus
+    settings: CandidateSettings
+
+    def run(self) -> None:
+        """Write the candidate lists."""
+        from respell.models.noisy_channel.candidates import Candidates
+        from respell.modern.bands import Bands
+
+        pairs = chain(*self.corpus.load("train"), *self.corpus.load("dev"))
+        words = Counter(pair.historical for pair in pairs)
+        Candidates.search(Bands.load(self.bands.product), words, self.settings).save(self.product)
+
+    def load(self) -> "Candidates":
+        """Read the candidate lists."""
+        from respell.models.noisy_channel.candidates import Candidates
+        from respell.modern.bands import Bands
+
+        return Candidates.load(self.product, Bands.load(self.bands.product))
+
+
+@dataclass(frozen=True)
+class TrainNgrams(Step):
+    """Estimate a KenLM model with lmplz."""
+
+    method = "ngrams"
+    product_name = "model.bin"
+    modern: PrepareModern
+    order: int
+
+    def run(self) -> None:
+        """Write KenLM's binary and, for a bigram model, the arrays that lattice search reads."""
+        from respell.modern.arpa import read_arpa
+        from respell.modern.kenlm_training import build_binary, train_ngram_model
+
+        arpa = self.folder / "model.arpa"
+        train_ngram_model(self.modern.text, arpa, order=self.order, memory_mb=_LMPLZ_MEMORY_MB)
+        if self.order == 2:
+            read_arpa(arpa).save(self.bigram_arrays)
+        build_binary(arpa, self.product)
+        arpa.unlink()
+
+    @property
+    def bigram_arrays(self) -> Path:
+        """The file that `WordBigrams.load` reads."""
+        return self.folder / "bigram.npz"

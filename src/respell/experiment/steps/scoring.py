@@ -1,0 +1,160 @@
+"""Steps that end in a record."""
+
+import glob
+import json
+from abc import abstractmethod
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
+
+from respell.errors import RespellError
+from respell.evaluation.calibration import Calibration
+from respell.evaluation.metrics import Scores, seen_in
+from respell.experiment.config import Cell
+from respell.experiment.records import (
+    CoverageRecord,
+    Outcome,
+    Record,
+    ReleasedRecord,
+    Stored,
+    Tally,
+    pack_bits,
+)
+from respell.experiment.step import Step, with_ancestors
+from respell.experiment.steps.data import PrepareCorpus, Retrieve
+from respell.experiment.steps.modern import PrepareModern, SearchCandidates, TrainNgrams
+from respell.experiment.steps.predict import Predict
+from respell.files import read_lines
+from respell.formats.pairs import Pair
+
+COVERAGE_AT = (50, 150)
+# The authors' direct model writes this where the input word is to be copied.
+_COPY_MARK = "\u0fcb"
+
+
+@dataclass(frozen=True)
+class WriteRecord(Step):
+    """A step whose product is committed under `results/`, with its key in its name."""
+
+    destination: Path = field(compare=False)
+
+    @abstractmethod
+    def measure(self) -> Stored:
+        """Compute the record."""
+
+    @property
+    def product(self) -> Path:
+        """The record."""
+        return self.destination / f"{self.job}.json"
+
+    @property
+    def collection(self) -> str | None:
+        """The modern corpus that the record depends on."""
+        names = {s.collection for s in with_ancestors([self]) if isinstance(s, PrepareModern)}
+        return " and ".join(sorted(names)) or None
+
+    def run(self) -> None:
+        """Write the record in place of any older one from the same modern corpus."""
+        record = self.measure()
+        record.save(self.product)
+        for other in self.destination.glob(f"{glob.escape(self.label)}-{'?' * len(self.key)}.json"):
+            if other != self.product and Stored.load(other).modern == record.modern:
+                other.unlink()
+
+
+@dataclass(frozen=True)
+class ScoreCell(WriteRecord):
+    """Score a cell's predictions."""
+
+    method = "record"
+    cell: Cell
+    predictions: Predict
+
+    def measure(self) -> Record:
+        """Compare the predictions with the test gold."""
+        split = self.predictions.split
+        gold = list(chain.from_iterable(split.corpus.load("test")))
+        predictions = self.predictions.load()
+        scores = Scores.of([pair.modern for pair in gold], [entry.word for entry in predictions])
+        data = split.load()
+        labels = [pair.historical for pair in chain(*data.labelled, data.dictionary)]
+        seen = seen_in(set(labels), [pair.historical for pair in gold])
+        confidences = [entry.confidence for entry in predictions if entry.confidence is not None]
+        confident = len(confidences) == len(predictions)
+        return Record(
+            key=self.key,
+            **self.cell._asdict(),
+            modern=self.collection,
+            test=Tally.of(scores),
+            bits=pack_bits(scores.correct),
+            labelled_tokens=len(labels),
+            seen=Tally.of(scores.among(seen)),
+            unseen=Tally.of(scores.among(~seen)),
+            calibration=Calibration.of(confidences, scores.correct) if confident else None,
+            usage=self.predictions.usage(),
+        )
+
+
+@dataclass(frozen=True)
+class ScoreReleased(WriteRecord):
+    """Score the predictions that Makarov & Clematide released for one corpus."""
+
+    method = "released"
+    corpus: PrepareCorpus
+    files: Retrieve
+    runs: tuple[tuple[str, str], ...]
+    """The system and n of each file."""
+
+    def measure(self) -> ReleasedRecord:
+        """Compare each file with the test gold."""
+        gold = list(chain.from_iterable(self.corpus.load("test")))
+        outcomes = []
+        for (system, n), path in zip(self.runs, self.files.paths(), strict=True):
+            scores = Scores.of([pair.modern for pair in gold], _read_released(path, gold))
+            bits = pack_bits(scores.correct)
+            outcomes.append(Outcome(system=system, n=n, test=Tally.of(scores), bits=bits))
+        return ReleasedRecord(key=self.key, corpus=self.label, outcomes=outcomes)
+
+
+@dataclass(frozen=True)
+class MeasureCoverage(WriteRecord):
+    """Measure candidates as Table 3 of Makarov & Clematide does, and the language models."""
+
+    method = "coverage"
+    candidates: SearchCandidates
+    language_models: tuple[TrainNgrams, ...]
+
+    def measure(self) -> CoverageRecord:
+        """Use the official training set for coverage, and the dev set for perplexity."""
+        from respell.models.noisy_channel.candidates import coverage
+
+        corpus, lists = self.candidates.corpus, self.candidates.load()
+        train = list(chain.from_iterable(corpus.load("train")))
+        dev = [" ".join(pair.modern for pair in segment) for segment in corpus.load("dev")]
+        report = json.loads((self.candidates.bands.modern.folder / "report.json").read_bytes())
+        sizes = [size for size in COVERAGE_AT if size <= self.candidates.settings.count]
+        return CoverageRecord(
+            key=self.key,
+            corpus=self.label,
+            modern=self.collection,
+            tokens=report["tokens"],
+            types=report["types"],
+            overlapping_lines=report["overlapping_lines"],
+            coverage={size: round(coverage(lists, train, at=size), 2) for size in sizes},
+            perplexity={lm.order: _perplexity(lm.product, dev) for lm in self.language_models},
+        )
+
+
+def _read_released(path: Path, gold: list[Pair]) -> list[str]:
+    rows = [line.replace("÷", " ").split("\t") for line in read_lines(path) if line.strip()]
+    if [row[0] for row in rows] != [pair.historical for pair in gold]:
+        raise RespellError("these predictions are not for the tokens of the test set", path=path)
+    return [row[0] if row[1] == _COPY_MARK else row[1] for row in rows]
+
+
+def _perplexity(binary: Path, sentences: list[str]) -> float:
+    import kenlm
+
+    model = kenlm.Model(str(binary))
+    events = sum(len(sentence.split()) + 1 for sentence in sentences)
+    return round(float(10 ** (-sum(map(model.score, sentences)) / events)), 1)

@@ -1,0 +1,29 @@
+"""Every system that a grid may name, in the order of the tables' rows."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+from respell.experiment.catalog import Catalog
+from respell.experiment.config import Cell
+from respell.experiment.steps.predict import Predict
+from respell.experiment.systems.baselines import plan_baseline
+from respell.experiment.systems.hmm import plan_hmm
+
+BEST_RELEASED = "best"
+
+
+class System(NamedTuple):
+    """How a system's cells are computed, and what they are compared with."""
+
+    plan: Callable[[Catalog, Cell], Predict]
+    against: str | None = None
+    """One of the authors' released systems, or BEST_RELEASED for the best one in each cell."""
+
+
+# A variant is a system of its own, named `system@variant`, so nothing takes it for the main one.
+SYSTEMS = {
+    "identity": System(partial(plan_baseline, use_labels=False)),
+    "lookup": System(partial(plan_baseline, use_labels=True)),
+    "hmm": System(plan_hmm, against="hmm"),
+}

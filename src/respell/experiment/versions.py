@@ -1,0 +1,21 @@
+"""A version number for the method of each step.
+
+Keys cover these numbers, not the source code. Raise a number when a change alters what its step
+writes: that step, and every cell that depends on it, then counts as not run.
+"""
+
+METHOD_VERSIONS = {
+    "files": 1,
+    "corpus": 1,
+    "split": 1,
+    "wikipedia": 1,
+    "modern": 1,
+    "bands": 1,
+    "candidates": 1,
+    "ngrams": 1,
+    "baseline": 1,
+    "hmm": 1,
+    "record": 1,
+    "coverage": 1,
+    "released": 1,
+}

@@ -1,0 +1,44 @@
+import json
+import os
+import sys
+
+from respell.errors import RespellError
+from respell.experiment.machine import usable_cores, usable_memory_mb
+from respell.experiment.plan import PARAMS_VARIABLE, Pipeline
+
+try:
+    PIPELINE = Pipeline(config)
+except RespellError as error:
+    sys.exit(f"error: {error}")
+os.environ[PARAMS_VARIABLE] = json.dumps(config)
+
+# ./run builds this environment, adds the rest of envs/ to it, and runs every job in it.
+ENVIRONMENT = "../../envs/environment.yml"
+STEP = "python -m respell.experiment --log {log:q} step {output.product:q}"
+REPORT = "python -m respell.experiment --log {log:q} report {params.study}"
+
+# Snakemake takes --cores at its word, and knows nothing of the machine's memory.
+if workflow.local_exec:
+    for name, limit in {"_cores": usable_cores(), "mem_mb": usable_memory_mb()}.items():
+        asked = workflow.global_resources.get(name)
+        if asked is None or asked.value is None or asked.value > limit:
+            workflow.register_resource(name, limit)
+
+
+wildcard_constraints:
+    job=r"[^/]+-[0-9a-f]{12}",
+    study=r"\w+",
+    protocol=r"\w+",
+
+
+def steps_before(wildcards):
+    return PIPELINE.inputs(wildcards.job)
+
+
+def modern_memory_mb(wildcards):
+    return 1500 + 50 * PIPELINE.modern_tokens(wildcards.job) // 1_000_000
+
+
+def records_to_compute(study):
+    everything = workflow.dag_settings is not None and workflow.dag_settings.forceall
+    return PIPELINE.records(study, only_missing=not everything)
