@@ -4,7 +4,6 @@ for target, study in {"all": "benchmark", **{name: name for name in config}}.ite
     rule:
         name:
             target
-        default_target: target == "all"
         input:
             records_to_compute(study),
         log:
