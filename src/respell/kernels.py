@@ -21,12 +21,17 @@ def kernel(function: Function) -> Function:
     return _compile(function)
 
 
-def inline_kernel(function: Function) -> Function:
-    """Compile a small kernel that allocates nothing and is called from an inner loop.
+def leaf_kernel(function: Function) -> Function:
+    """Compile a kernel that allocates nothing and is called very often.
 
-    Without numba's runtime it counts no references to its arrays, which would cost more than
-    its work.
+    Without numba's runtime it counts no references to its arrays, which can cost more than its
+    work.
     """
+    return _compile(function, _nrt=False)
+
+
+def inline_kernel(function: Function) -> Function:
+    """Compile a small leaf kernel into each of its callers."""
     return _compile(function, _nrt=False, forceinline=True)
 
 

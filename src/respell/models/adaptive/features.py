@@ -1,0 +1,172 @@
+"""What the ranker sees of each candidate of each token.
+
+No feature names a word or a letter, so weights learned on some languages serve any other.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from respell.arrays import Doubles, Floats, Longs
+from respell.models.adaptive import scoring
+from respell.models.adaptive.candidates import Candidates
+from respell.models.adaptive.corpus import Text
+from respell.models.adaptive.generative import Generative
+from respell.models.adaptive.lexicon import IN_LISTS, IN_TABLES, IN_TEXT, IN_WORDFREQ
+from respell.models.adaptive.reading import (
+    Reading,
+    best_cells,
+    edit_belief,
+    frequency_ratio,
+    read,
+    with_labels,
+)
+from respell.models.adaptive.settings import AdaptiveSettings
+from respell.models.adaptive.tally import joined
+from respell.models.adaptive.usage import Usage
+
+Named = dict[str, Doubles | Floats]
+
+
+class Features(NamedTuple):
+    """A row of values for each cell, that is, each candidate of each token."""
+
+    names: tuple[str, ...]
+    values: Floats
+    candidate: Longs
+    """For each cell, its row in the table of candidates."""
+    starts: Longs
+    """Where each token's cells start."""
+
+
+def extract(
+    model: Generative, table: Candidates, text: Text, settings: AdaptiveSettings
+) -> Features:
+    """Describe a text whose types are the columns of `table`."""
+    counts = model.guesses.historical.of(table.source_key)
+    ratio = frequency_ratio(table, counts, model.guesses.tokens)
+    unlabelled = edit_belief(table, ratio, settings)
+    belief = with_labels(table, unlabelled, model.labels)
+    reading = read(table, belief, model.bigram, text)
+    of_candidate = {
+        "edit_belief": _squashed(unlabelled),
+        "edit_probability": np.exp(unlabelled),
+        "belief": _squashed(belief),
+        "frequency_ratio": np.clip(ratio, -8, 8),
+        **_edits(table),
+        **_lexicon(model, table),
+        **_training_text(model, table, counts),
+    }
+    of_cell = _context(model, table, text, reading)
+    values = np.hstack([_stack(of_candidate)[reading.candidate], _stack(of_cell)])
+    return Features((*of_candidate, *of_cell), values, reading.candidate, reading.starts)
+
+
+def _stack(features: Named) -> Floats:
+    return np.stack(list(features.values()), axis=1, dtype=np.float32)
+
+
+def _squashed(log_probability: Doubles | Floats) -> Doubles:
+    """Keep small differences, and shrink the large ones that say no more than "very unlikely"."""
+    return np.asarray(np.arcsinh(log_probability / 4), np.float64)
+
+
+def _edits(table: Candidates) -> Named:
+    scores, column = table.scores.T, table.column
+    lengths = np.diff(table.forms.starts).astype(np.float64)
+    own = table.starts[column]
+
+    def below_best(values: Floats) -> Doubles:
+        return _squashed(values - np.maximum.reduceat(values, table.starts[:-1])[column])
+
+    return {
+        "channel": _squashed(scores[scoring.CHANNEL]),
+        "direct": _squashed(scores[scoring.DIRECT]),
+        "channel_below_best": below_best(scores[scoring.CHANNEL]),
+        "direct_below_best": below_best(scores[scoring.DIRECT]),
+        "unigram_below_best": below_best(scores[scoring.UNIGRAM]),
+        "above_spelling": _squashed(scores[scoring.TOTAL] - scores[scoring.SPELLING][own]),
+        "itself": np.float64(1) * (own == np.arange(len(own))),
+        "distance": np.log1p(scores[scoring.DISTANCE]),
+        "relative_distance": scores[scoring.DISTANCE] / np.maximum(lengths, lengths[own]),
+        "length": np.log(lengths[own]),
+        "growth": np.arcsinh(lengths - lengths[own]),
+        "expands": scores[scoring.EXPANDS],
+        "same_start": scores[scoring.SAME_START],
+        "same_end": scores[scoring.SAME_END],
+    }
+
+
+def _lexicon(model: Generative, table: Candidates) -> Named:
+    scores, sizes, known = table.scores.T, model.lexicon.source_sizes, table.word >= 0
+    sources = (model.lexicon.sources[table.word] * known[:, None]).T
+    letters = np.diff(table.forms.starts) + 1
+    own = table.starts[table.column]
+    unigram = np.maximum(scores[scoring.UNIGRAM], -30)
+    return {
+        "unigram": unigram,
+        "own_unigram": unigram[own],
+        "known": np.float64(1) * known,
+        "in_text": np.log1p(np.minimum(sources[IN_TEXT] + sources[IN_TABLES], 100)),
+        "in_lists": np.minimum(sources[IN_LISTS], 2),
+        "in_wordfreq": np.log1p(sources[IN_WORDFREQ] * 1e7),
+        "has_text": np.full(len(known), sizes[IN_TEXT] / (sizes[IN_TEXT] + 1e6)),
+        "has_lists": np.full(len(known), sizes[IN_LISTS] / (sizes[IN_LISTS] + 5e4)),
+        "spelling": np.maximum(scores[scoring.SPELLING] / letters, -8),
+        "spelling_gain": _squashed(scores[scoring.SPELLING] - scores[scoring.SPELLING][own]),
+        "worst_letter": np.maximum(scores[scoring.WORST_LETTER], -16),
+        "compound": scores[scoring.COMPOUND],
+        "unknown_ending": np.log1p(scores[scoring.UNKNOWN_ENDING]),
+        "separators": np.minimum(scores[scoring.SEPARATORS], 1),
+    }
+
+
+def _training_text(model: Generative, table: Candidates, counts: Doubles) -> Named:
+    labels, guesses = model.labels, model.guesses
+    source = table.source_key[table.column]
+    pair = joined(source, table.key)
+    labelled, with_this_label = labels.historical.of(source), labels.pairs.of(pair)
+    for_others = guesses.modern.of(table.key) - guesses.pairs.of(pair)
+    expected = np.exp(table.scores[:, scoring.UNIGRAM].astype(np.float64)) * guesses.tokens
+    return {
+        "count": np.log(np.maximum(counts, 1))[table.column],
+        "evidence": table.scores[:, scoring.EVIDENCE],
+        "written_so": np.log1p(guesses.historical.of(table.key) * (table.key != source)),
+        "used_for_others": np.log1p(for_others),
+        "overused": np.clip(np.log((for_others + 1) / (expected + 1)), -6, 6),
+        "labelled": np.log1p(labelled),
+        "labelled_so": np.log1p(with_this_label),
+        "label_share": with_this_label / np.maximum(labelled, 1),
+        "label_of_others": np.log1p(labels.modern.of(table.key) - with_this_label),
+        "labels": np.full(len(pair), np.log1p(labels.tokens / 100)),
+        "unchanged_text": np.full(len(pair), model.unchanged),
+    }
+
+
+def _context(model: Generative, table: Candidates, text: Text, reading: Reading) -> Named:
+    token, form = reading.token, table.key[reading.candidate]
+    pair = joined(table.source_key[text.types][token], form)
+    best = form[best_cells(reading.log_posterior, reading.starts)]
+    before, after = (keys[token] for keys in text.neighbours(best))
+    with_left, with_right = joined(before, form), joined(form, after)
+    pair_left, pair_right = joined(before, pair), joined(after, pair)
+    labels, guesses = model.labels, model.guesses
+
+    def association(usage: Usage, together: Doubles, alone: Doubles, neighbour: Longs) -> Doubles:
+        expected = alone * usage.modern.of(neighbour) / max(usage.tokens, 1)
+        return np.log((together + 0.3) / (expected + 0.3))
+
+    labelled = labels.modern.of(form)
+    # A word's own guesses would only confirm themselves.
+    guessed = guesses.modern.of(form) - guesses.pairs.of(pair)
+    guessed_left = guesses.bigrams.of(with_left) - guesses.with_before.of(pair_left)
+    guessed_right = guesses.bigrams.of(with_right) - guesses.with_after.of(pair_right)
+    return {
+        "posterior": _squashed(reading.log_posterior),
+        "probability": np.exp(reading.log_posterior),
+        "context": _squashed(reading.context),
+        "labels_left": association(labels, labels.bigrams.of(with_left), labelled, before),
+        "labels_right": association(labels, labels.bigrams.of(with_right), labelled, after),
+        "guesses_left": association(guesses, guessed_left, guessed, before),
+        "guesses_right": association(guesses, guessed_right, guessed, after),
+    }
