@@ -13,6 +13,8 @@ class Table:
     language = "de"
     answers = {  # noqa: RUF012
         "vnd": Prediction("und", 0.9, (Alternative("vnd", 0.06), Alternative("uns", 0.04))),
+        "th": Prediction("the", 0.9),
+        "tis": Prediction("'tis", 0.9),
         "theil": Prediction("teil", 0.6, (Alternative("heil", 0.3), Alternative("theil", 0.1))),
     }
 
@@ -40,6 +42,10 @@ def test_text_keeps_case_punctuation_and_layout(model):
     text = "  VND ein Theil/vnd\r\n\r\nGOtt, Thei-\nl.\n"
     assert model.normalize(text) == "  UND ein Teil/und\r\n\r\nGOtt, Tei-\nl.\n"
     assert model.normalize("") == ""
+
+
+def test_elisions_keep_their_one_apostrophe(model):
+    assert model.normalize("th' th 'th 'tis tis 'vnd'") == "th' the 'th 'tis 'tis 'und'"
 
 
 def test_alternatives_have_the_case_of_the_token(model):

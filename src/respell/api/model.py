@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Literal, Protocol, TextIO
 
@@ -114,7 +115,11 @@ class Model:
     ) -> Iterator[tuple[Passage, list[Prediction]]]:
         for passage in document.passages():
             sentences = self.normalize_tokens(passage.token_texts(), min_confidence=min_confidence)
-            yield passage, [prediction for sentence in sentences for prediction in sentence]
+            predictions = [
+                Prediction(token.text, 1.0) if token.start in passage.protected else prediction
+                for token, prediction in zip(passage.tokens(), chain(*sentences), strict=True)
+            ]
+            yield passage, predictions
 
 
 def load(folder: StrPath) -> Model:

@@ -43,7 +43,7 @@ def train(
         modern: Modern text, word lists, frequency lists, Wikipedia dumps, or folders of them.
         seed: The same files and seed give the same model.
         threads: By default, every core that this process may use.
-        progress: Is called with the name of a stage and the share of the work that is done.
+        progress: Is called with the name of a stage and the share of it that is done.
 
     Raises:
         RespellError: A file or an argument cannot be used.

@@ -26,9 +26,7 @@ def build_parser() -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"respell {__version__}")
-    commands = parser.add_subparsers(
-        title="commands", dest="command", metavar="COMMAND", required=True
-    )
+    commands = parser.add_subparsers(title="commands", dest="command", required=True)
 
     def command(name: str, summary: str) -> argparse.ArgumentParser:
         description = f"{summary.capitalize()}."

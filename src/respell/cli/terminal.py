@@ -55,6 +55,11 @@ def progress_bar(wanted: bool = True) -> Iterator[ShowProgress]:
     console = Console(stderr=True)
     with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
         task = bar.add_task("Starting", total=None)
-        yield lambda stage, share: bar.update(
-            task, description=stage, completed=share, total=None if share is None else 1.0
-        )
+
+        def show(stage: str, share: float | None) -> None:
+            if bar.finished:  # The clock has stopped at the end of a stage.
+                bar.reset(task)
+            total = None if share is None else 1.0
+            bar.update(task, description=stage, completed=share, total=total)
+
+        yield show

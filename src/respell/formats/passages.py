@@ -18,6 +18,8 @@ class Passage:
     """The line of the document on which `text` starts."""
     start: int | None
     """The offset of `text` in the document's characters, if it stands there as it is."""
+    protected: frozenset[int] = frozenset()
+    """The starts of the tokens that are to stay as they are."""
 
     def token_texts(self) -> list[list[str]]:
         """Return the sentences without their offsets."""

@@ -8,6 +8,7 @@ from respell.text.sentences import split_sentences
 from respell.text.tokens import Token, Tokenizer
 from respell.text.typography import break_like
 
+_APOSTROPHES = ("'", "’")
 _STEP_CHARACTERS = 1 << 16
 # Two sentences this long are not language (a blob, or padding), and may be cut anywhere.
 _MAX_HELD_CHARACTERS = 1 << 18
@@ -24,7 +25,7 @@ class PlainText:
         """Yield runs of whole sentences."""
         line, start = 1, 0
         for text, sentences in self._runs():
-            yield Passage(text, sentences, line, start)
+            yield Passage(text, sentences, line, start, self.tokenizer.stubs(text))
             line, start = line + count_line_ends(text), start + len(text)
 
     def render(self, passage: Passage, words: Sequence[str]) -> str:
@@ -32,6 +33,11 @@ class PlainText:
         parts, position = [], 0
         for token, word in zip(passage.tokens(), words, strict=True):
             if word != token.text:
+                # A label may have an apostrophe that the text has beside the token: `'tis`.
+                if passage.text.endswith(_APOSTROPHES, 0, token.start):
+                    word = word.removeprefix("'")
+                if passage.text.startswith(_APOSTROPHES, token.end):
+                    word = word.removesuffix("'")
                 parts += [passage.text[position : token.start], break_like(word, token.text)]
                 position = token.end
         return "".join([*parts, passage.text[position:]])

@@ -22,6 +22,9 @@ LINE_BREAK = regex.compile(f"({_LINE_BREAK})")
 """The hyphen and white space inside a word that is broken at the end of a line."""
 
 _WORD_START = regex.compile(_FIRST)
+_STUB = regex.compile(
+    rf"{_APOSTROPHE}(?:(?<=(?<!\w)(?P<stub>\p{{L}}{{1,2}}).)(?!\w)|(?<!\w.)(?P<stub>\p{{Ll}}{{1,2}})(?!\w))"
+)
 _DIGIT = regex.compile(r"\p{Nd}")
 
 
@@ -43,11 +46,20 @@ class Tokenizer:
         word = f"{_FIRST}{_LETTER}*+(?:(?:{broken}|{joiners}){_LETTER}++)*+"
         self._word = regex.compile(word)
         self._token = regex.compile(rf"{word}|[^\s\ufeff]")
+        self._has_stubs = language not in _ELIDING_LANGUAGES
         self._words_of_chunk = lru_cache(maxsize=1 << 16)(self._find_words)
 
     def tokens(self, text: str) -> list[Token]:
         """Return the tokens of `text`. Only white space lies between them."""
         return [Token(match[0], *match.span()) for match in self._token.finditer(text)]
+
+    def stubs(self, text: str) -> frozenset[int]:
+        """Return where the remains of elided words start, as in `th'` and `'em`.
+
+        Their apostrophes cannot be told from quotation marks, and must stay. So must they.
+        """
+        matches = _STUB.finditer(text) if self._has_stubs else ()
+        return frozenset(match.start("stub") for match in matches)
 
     def modern_words(self, line: str) -> list[str]:
         """Return the words of one line as a lexicon has them: lower-case, with 0 for a digit."""
