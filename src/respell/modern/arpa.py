@@ -2,7 +2,7 @@
 
 import math
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -95,5 +95,5 @@ def _expect(lines: Iterator[str], heading: str) -> None:
         raise ValueError(heading)
 
 
-def _natural(log10_values: "list[float] | array[float]") -> Floats:
-    return (np.array(log10_values) * math.log(10)).astype(np.float32)
+def _natural(log10_values: Sequence[float]) -> Floats:
+    return np.asarray(np.array(log10_values) * math.log(10), np.float32)

@@ -6,6 +6,7 @@ from itertools import groupby
 
 import numpy as np
 import pynini
+import pywrapfst
 
 from respell.arrays import Bools, Ints, Longs, starts_of
 from respell.errors import RespellError
@@ -51,10 +52,11 @@ def band_words(counts: Mapping[str, int]) -> Bands:
 
 def _minimal_acceptor(keys: Iterable[str]) -> pynini.Fst:
     # Unescaped brackets would be read as symbols, and the default token type is bytes.
-    acceptor = pynini.string_map(
+    acceptor: pynini.Fst = pynini.string_map(
         map(pynini.escape, keys), input_token_type="utf8", output_token_type="utf8"
     )
-    return acceptor.optimize().topsort().arcsort("ilabel")
+    acceptor.optimize().topsort().arcsort("ilabel")
+    return acceptor
 
 
 def _export(automata: Iterable[pynini.Fst], word_starts: Longs) -> tuple[str, Acceptors]:
@@ -63,7 +65,7 @@ def _export(automata: Iterable[pynini.Fst], word_starts: Longs) -> tuple[str, Ac
     is_final: list[bool] = []
     arcs: list[tuple[int, int]] = []
     for automaton in automata:
-        offset, never = len(is_final), pynini.Weight.zero(automaton.weight_type())
+        offset, never = len(is_final), pywrapfst.Weight.zero(automaton.weight_type())
         roots.append(offset + automaton.start())
         for state in automaton.states():
             arc_counts.append(automaton.num_arcs(state))

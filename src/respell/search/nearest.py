@@ -133,8 +133,8 @@ def _search_band(
     for lane in range(len(limits)):
         limit = limits[lane] = _distance_limit(heaps[lane, 0], floors[lane])
         if limit > 0:
-            shortest = min(shortest, np.int64(queries.lengths[lane]) - limit + 1)
-            longest = max(longest, np.int64(queries.lengths[lane]) + limit - 1)
+            length = int(np.int64(queries.lengths[lane]))
+            shortest, longest = min(shortest, length - limit + 1), max(longest, length + limit - 1)
 
     shape = (acceptors.longest[root] + 1, len(limits))
     columns = _Columns(
