@@ -9,8 +9,53 @@ configfile: "params.yaml"
 
 
 include: "workflow/rules/common.smk"
-include: "workflow/rules/targets.smk"
 include: "workflow/rules/data.smk"
 include: "workflow/rules/modern.smk"
 include: "workflow/rules/systems.smk"
 include: "workflow/rules/records.smk"
+
+
+# A rule without outputs runs every time, so the tables always follow the records.
+for target, study in {"all": "benchmark", **{name: name for name in config}}.items():
+
+    rule:
+        name:
+            target
+        default_target: target == "all"
+        input:
+            records_to_compute(study),
+        log:
+            f"work/logs/{target}.log",
+        localrule: True
+        conda:
+            ENVIRONMENT
+        threads: 1
+        resources:
+            mem_mb=500,
+        params:
+            study=study,
+        shell:
+            REPORT
+
+
+rule records:
+    """Compute the benchmark's cells that lack a current record, and build no tables."""
+    input:
+        records_to_compute("benchmark"),
+    localrule: True
+
+
+rule tables:
+    """Rebuild all scores and tables from the records alone. Needs no data and no network."""
+    log:
+        "work/logs/tables.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=500,
+    params:
+        study="",
+    shell:
+        REPORT

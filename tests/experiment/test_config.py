@@ -1,0 +1,39 @@
+import pytest
+
+from respell.errors import RespellError
+from respell.experiment.config import parse_studies
+from respell.experiment.plan import Pipeline
+
+
+@pytest.mark.parametrize(
+    ("place", "value", "message"),
+    [
+        (["hmm", "iteratons"], 3, r"(?s)demo.hmm: .*'iteratons'.*mean iterations\?.*lm_weight"),
+        (["hmm", "pruning", "kep"], 3, r"(?s)demo.hmm.pruning: .*Valid here: keep, "),
+        (["grid", 0, "seed"], [1], r"(?s)demo.grid.0: .*mean seeds\?"),
+        (["hmm", "iterations"], "many", r"demo.hmm.iterations: .*integer.*'many'"),
+        (["grid", 0, "n"], [-1], r"demo.grid.0.n.0: .*found -1"),
+        (["grid", 0, "systems"], ["hnm"], r"(?s)demo.grid.systems: .*mean hmm\?"),
+        (["grid", 0, "corpora"], ["xx"], r"(?s)unknown name 'xx'.*Valid here: de, es"),
+        (["modern", "collections"], ["wiki"], r"(?s)unknown name 'wiki'.*wikipedia"),
+    ],
+)
+def test_bad_param(params, place, value, message):
+    section = params["demo"]
+    for key in place[:-1]:
+        section = section[key]
+    section[place[-1]] = value
+    with pytest.raises(RespellError, match=message):
+        Pipeline(params)
+
+
+def test_setting_outside_a_study(params):
+    with pytest.raises(RespellError, match="iterations is not a study"):
+        parse_studies(params | {"iterations": 3})
+
+
+def test_overlapping_blocks_give_each_cell_once(params):
+    block = {"systems": ["lookup"], "corpora": ["demo"], "n": [0, "all"]}
+    params["demo"]["grid"] = [block, block | {"n": ["all"], "seeds": [0, 1]}]
+    cells = parse_studies(params)["demo"].cells()
+    assert [(cell.n, cell.seed) for cell in cells] == [("0", 0), ("all", 0), ("all", 1)]

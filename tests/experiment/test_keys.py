@@ -1,0 +1,58 @@
+from pathlib import Path
+
+import pytest
+
+from respell.experiment.versions import METHOD_VERSIONS
+
+
+@pytest.fixture
+def changed(params, plan):
+    """Return the systems whose keys have changed since the test began."""
+    params["demo"]["grid"] = [{"systems": ["lookup", "hmm"], "corpora": ["demo"], "n": [200]}]
+    before = [step.key for step in plan().cells]
+    return lambda: [step.cell.system for step in plan().cells if step.key not in before]
+
+
+def append(path, text):
+    with Path(path).open("a") as file:
+        file.write(text)
+
+
+def test_param_changes_only_the_cells_that_depend_on_it(params, changed):
+    params["benchmark"]["hmm"]["iterations"] += 1
+    params["demo"]["coverage"] = []
+    assert changed() == []
+    params["demo"]["hmm"]["iterations"] += 1
+    assert changed() == ["hmm"]
+
+
+def test_spelling_of_a_number_does_not_matter(params, changed):
+    params["demo"]["grid"][0]["n"] = ["200"]
+    params["demo"]["modern"]["max_tokens"] = float(params["demo"]["modern"]["max_tokens"])
+    assert changed() == []
+
+
+@pytest.mark.parametrize(("method", "systems"), [("bands", ["hmm"]), ("split", ["lookup", "hmm"])])
+def test_method_version(changed, monkeypatch, method, systems):
+    monkeypatch.setitem(METHOD_VERSIONS, method, 1000)
+    assert changed() == systems
+
+
+def test_content_of_inputs(changed):
+    Path("workflow/demo/train.tsv").touch()
+    assert changed() == []
+    append("workflow/demo/words.txt", "zebra\n")
+    assert changed() == ["hmm"]
+    append("workflow/demo/train.tsv", "a\ta\n")
+    assert changed() == ["lookup", "hmm"]
+
+
+def test_modern_text_is_the_mirrors_if_it_has_any_and_else_wikipedia(plan, tmp_path, monkeypatch):
+    def collections():
+        return {step.label: step.collection for step in plan("benchmark").coverage}
+
+    assert set(collections().values()) == {"wikipedia"}
+    (tmp_path / "mirror/modern/de").mkdir(parents=True)
+    (tmp_path / "mirror/modern/de/klexikon.txt.xz").touch()
+    monkeypatch.setenv("RESPELL_MIRROR", str(tmp_path / "mirror"))
+    assert (collections()["de"], collections()["sv"]) == ("open-text", "wikipedia")

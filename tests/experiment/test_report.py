@@ -1,0 +1,128 @@
+import csv
+import shutil
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+import pytest
+
+from respell.errors import RespellError
+from respell.experiment.config import parse_studies
+from respell.experiment.records import Record
+from respell.experiment.report.comparison import compare
+from respell.experiment.report.layout import Table
+from respell.experiment.report.results import Results
+from respell.experiment.report.tables import build_tables
+from respell.experiment.report.writing import write_report
+from respell.experiment.steps.modern import PrepareModern
+from respell.experiment.steps.predict import Predict
+from respell.experiment.systems.registry import SYSTEMS, System
+from respell.models.base import Prediction
+
+VARIANT = "lookup@confident"
+
+
+@dataclass(frozen=True)
+class Confident(Predict):
+    """A system that depends on the modern corpus, copies words, and is 90% sure of each."""
+
+    method = "baseline"
+    modern: PrepareModern
+
+    def train(self, data):
+        return self
+
+    def normalize(self, sentences):
+        return [[Prediction(word, 0.9) for word in sentence] for sentence in sentences]
+
+
+def plan_confident(catalog, cell):
+    split = catalog.split(cell.corpus, cell.n, cell.seed)
+    return Confident(cell.label, split, catalog.modern(cell.corpus))
+
+
+@pytest.fixture
+def results(params, monkeypatch):
+    """Set up a study with a new system and a choice of two modern corpora; read its results."""
+    monkeypatch.setitem(SYSTEMS, VARIANT, System(plan_confident))
+    with Path("workflow/modern.tsv").open("a") as sheet:
+        sheet.writelines(f"{n}\ten\tworkflow/demo/letters.txt\tMIT\tus\n" for n in ("one", "two"))
+    params["demo"]["modern"]["collections"] = ["one", "two"]
+    params["demo"]["grid"] = [{"systems": ["lookup", VARIANT], "corpora": ["demo"], "n": [200]}]
+    return lambda name="demo": Results(name, parse_studies(params)[name])
+
+
+def lines(results, table="accuracy"):
+    return [row[1:4] for row in chain(*build_tables(results).get(table).groups)]
+
+
+def test_stale_record_shows_as_not_run_and_is_replaced(params, plan, build, results):
+    for step in plan().cells:
+        build(step)
+    assert lines(results()) == [["lookup", "", "80.52"], [VARIANT, "one", "74.03"]]
+
+    params["demo"]["modern"]["max_tokens"] -= 1
+    assert lines(results()) == [["lookup", "", "80.52"], [VARIANT, "one", "not run"]]
+    write_report(results())
+    with Path("results/demo/scores.csv").open() as file:
+        assert [row["system"] for row in csv.DictReader(file)] == ["lookup"]
+
+    build(plan().cells[1])
+    assert set(Path("results/demo/records/makarov").iterdir()) == {s.product for s in plan().cells}
+
+
+def test_each_modern_corpus_has_its_own_row_and_is_named(plan, build, results):
+    build(plan(collection="two").cells[1])
+    assert lines(results())[1:] == [[VARIANT, "two", "74.03"]]
+    assert build_tables(results())["accuracy"].notes[-1] == "Modern corpus two."
+    build(plan(collection="one").cells[1])
+    assert lines(results())[1:] == [[VARIANT, "one", "74.03"], [VARIANT, "two", "74.03"]]
+
+
+def test_confidences_give_a_calibration_table(plan, build, results):
+    for step in plan().cells:
+        build(step)
+    assert lines(results(), "calibration") == [[VARIANT, "one", f"{90 - 74.03:.2f}"]]
+
+
+def test_seeds_are_reported_apart(params, plan, build, results):
+    params["demo"]["grid"][0] |= {"systems": ["lookup"], "seeds": [1, 0]}
+    one, zero = (Record.load(build(step).product).test.accuracy for step in plan().cells)
+    assert lines(results()) == [["lookup", "", f"{zero:.2f}"]]
+    spread = f"{(one + zero) / 2:.2f} ± {abs(one - zero) / 2**0.5:.2f} (2)"
+    assert lines(results(), "seeds") == [["lookup", "", spread]]
+
+
+def test_record_holds_no_corpus_text(plan, build, results):
+    record = build(plan().cells[0]).product.read_text()
+    words = [word for word in Path("workflow/demo/test.tsv").read_text().split() if len(word) > 5]
+    assert words
+    assert not [word for word in words if word in record]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [('"format": 1', '"format": 2'), ('"right": ', '"right": 1'), ('"bits": "', '"bits": "AAAA')],
+)
+def test_damaged_or_newer_record_is_refused(plan, build, results, old, new):
+    path = build(plan().cells[0]).product
+    path.write_text(path.read_text().replace(old, new))
+    with pytest.raises(RespellError, match=f"{path.name}: this is not an intact record"):
+        results()
+
+
+def test_any_two_systems_can_be_compared(root, results):
+    shutil.copytree(root / "results/released", "results/released")
+    table = compare(results("benchmark"), "2500", "authors/csmt", "authors/direct")
+    # Makarov & Clematide's Table 5 marks these two as not significantly different.
+    assert table.groups[0][-1][:3] == ["sv", "87.28", "86.94"]
+    assert float(table.groups[0][-1][-1]) == pytest.approx(0.056, abs=0.001)
+    with pytest.raises(RespellError, match=r"(?s)hmm has no record.*authors/norma"):
+        compare(results("benchmark"), "2500", "hmm", "authors/direct")
+
+
+def test_text_stays_text():
+    table = Table("50% & more", ["a_b", "x"], [[[r"<b>|\input{x}", "< 0.001"]]], [], text_columns=1)
+    assert r"| \<b>\|\\input{x} | < 0.001 |" in table.markdown()
+    assert r"\textless{}b\textgreater{}\textbar{}\textbackslash{}input\{x\} &" in table.latex()
+    assert r"\caption{50\% \& more.}" in table.latex()
