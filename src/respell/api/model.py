@@ -8,6 +8,7 @@ from typing import Literal, Protocol, TextIO
 
 from respell.api.destinations import check_model_folder, check_outputs
 from respell.api.predictions import json_lines, predict
+from respell.api.threads import usable_threads
 from respell.errors import RespellError
 from respell.files import StrPath, atomic_write
 from respell.formats.documents import open_document
@@ -122,6 +123,11 @@ class Model:
             yield passage, predictions
 
 
-def load(folder: StrPath) -> Model:
-    """Read a model that `Model.save` or `respell train` wrote."""
-    return Model(AdaptiveModel.load(Path(folder)))
+def load(folder: StrPath, *, threads: int | None = None) -> Model:
+    """Read a model that `Model.save` or `respell train` wrote.
+
+    By default it normalizes with every core that this process may use.
+    """
+    system = AdaptiveModel.load(Path(folder))
+    system.threads = usable_threads(threads)
+    return Model(system)

@@ -9,6 +9,7 @@ from pathlib import Path
 from respell.api.inputs import read_training_data
 from respell.api.languages import built_in_languages, require_built_in, resolve_language
 from respell.api.model import Model
+from respell.api.threads import usable_threads
 from respell.errors import RespellError
 from respell.files import StrPath
 from respell.models.adaptive.training import train as train_adaptive
@@ -62,8 +63,7 @@ def train(
         )
     if not 0 <= seed < 2**32:
         raise RespellError(f"the seed is {seed}", fix=f"Choose one from 0 to {2**32 - 1}.")
-    if threads is not None and threads < 1:
-        raise RespellError(f"the number of threads is {threads}", fix="Use 1 or more.")
+    threads = usable_threads(threads)
     if progress:
         progress("Reading", 0.0)
     data = read_training_data(language, texts, label_files, dev)
@@ -75,8 +75,6 @@ def train(
             path=", ".join(map(str, modern_paths)),
             fix="Give modern text, a word list, a frequency list or a Wikipedia dump.",
         )
-    cores = _allowed_cores()
-    threads = min(threads or cores, cores)
     return Model(
         train_adaptive(data, language, counts, seed=seed, threads=threads, progress=progress)
     )
@@ -84,10 +82,3 @@ def train(
 
 def _paths(paths: StrPath | Iterable[StrPath]) -> list[Path]:
     return [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
-
-
-def _allowed_cores() -> int:
-    # A scheduler or `taskset` may allow fewer cores than the machine has. Only Linux tells.
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1

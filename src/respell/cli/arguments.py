@@ -111,7 +111,7 @@ def _training_options(parser: argparse.ArgumentParser) -> None:
         "--threads",
         type=int,
         metavar="N",
-        help="threads to train with (default: every core that is allowed)",
+        help="threads to use (default: every core that is allowed)",
     )
 
 

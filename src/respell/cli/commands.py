@@ -76,7 +76,7 @@ def _check_inputs(files: list[str], read_twice: bool) -> None:
 
 def _model(arguments: Namespace) -> "respell.Model":
     if arguments.model is not None:
-        return respell.load(arguments.model)
+        return respell.load(arguments.model, threads=arguments.threads)
     with progress_bar() as show:
         return respell.train(
             arguments.lang,
