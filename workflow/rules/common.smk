@@ -13,7 +13,7 @@ except RespellError as error:
 os.environ[PARAMS_VARIABLE] = json.dumps(config)
 
 # ./run builds this environment, adds the rest of envs/ to it, and runs every job in it.
-ENVIRONMENT = "../../envs/environment.yml"
+ENVIRONMENT = os.path.join(workflow.basedir, "envs", "environment.yml")
 STEP = "python -m respell.experiment --log {log:q} step {output.product:q}"
 REPORT = "python -m respell.experiment --log {log:q} report {params.study}"
 
