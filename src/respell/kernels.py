@@ -3,7 +3,7 @@
 import inspect
 import zlib
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar, cast
@@ -25,7 +25,7 @@ def leaf_kernel(function: Function) -> Function:
     """Compile a kernel that allocates nothing and is called very often.
 
     Without numba's runtime it counts no references to its arrays, which can cost more than its
-    work.
+    work. So it must not return an array.
     """
     return _compile(function, _nrt=False)
 
@@ -40,8 +40,11 @@ def _compile(function: Function, **options: bool) -> Function:
     # calls. It names cache files after the function, so their checksum goes into the name.
     sources = sorted(_imported_sources(inspect.getmodule(function), set()))
     function.__qualname__ += f"_{zlib.crc32(b''.join(map(_read, sources))):08x}"
-    compiler = numba.njit(cache=True, nogil=True, error_model="numpy", **options)
-    return cast(Function, compiler(function))
+    compiler = partial(numba.njit, function, nogil=True, error_model="numpy", **options)
+    try:
+        return cast(Function, compiler(cache=True))
+    except RuntimeError:  # Neither the package's folder nor the user's cache can be written.
+        return cast(Function, compiler())
 
 
 def _imported_sources(module: ModuleType | None, found: set[str]) -> set[str]:

@@ -1,4 +1,8 @@
-"""The listed bigrams between neighbouring lists of candidate words."""
+"""The listed bigrams between neighbouring lists of candidate words.
+
+The work goes by first word. Its successors are spread once over a table of the vocabulary, and
+then every column that follows the word anywhere is checked against that table, with no search.
+"""
 
 from typing import NamedTuple
 
@@ -7,9 +11,6 @@ import numpy as np
 from respell.arrays import Floats, Ints, Longs
 from respell.kernels import inline_kernel, kernel
 from respell.modern.bigram import BigramModel
-
-# Scanning a word's successors beats a binary search for each candidate up to about this ratio.
-_SCAN_RATIO = 12
 
 
 class Arcs(NamedTuple):
@@ -23,73 +24,89 @@ class Arcs(NamedTuple):
     """By how much the weighted probability of the pair exceeds its backed-off one."""
 
 
+class _Slots(NamedTuple):
+    """A slot is one candidate of the left column of one step. Slots are ordered by step."""
+
+    starts: Longs
+    """The first slot of each step."""
+    steps: Ints
+    first_of_word: Ints
+    """The start of a linked list of each word's slots, or -1."""
+    next_of_word: Ints
+
+
 @kernel
 def find_arcs(
     model: BigramModel, weight: float, starts: Longs, words: Ints, lefts: Longs, rights: Longs
 ) -> Arcs:
-    """Find the listed pairs of each step `(lefts[i], rights[i])`; sort steps by right for speed."""
-    arc_starts = np.zeros(len(lefts) + 1, np.int64)
-    left = np.empty(1024, np.int32)
-    right = np.empty(1024, np.int32)
-    excess = np.empty(1024, np.float32)
-    position = np.full(len(model.unigram), -1, np.int32)
-    found = np.empty(np.diff(starts).max(), np.int64)
-    column = words[:0]
-    count = 0
-    for step in range(len(lefts)):
-        if step == 0 or rights[step] != rights[step - 1]:
-            position[column] = -1
-            column = words[starts[rights[step]] : starts[rights[step] + 1]]
-            for j in range(len(column)):
-                position[column[j]] = j
-        previous = words[starts[lefts[step]] : starts[lefts[step] + 1]]
-        if count + len(previous) * len(column) > len(left):
-            room = 2 * (count + len(previous) * len(column))
-            left, right, excess = _grown(left, room), _grown(right, room), _grown(excess, room)
-        for i in range(len(previous)):
-            word = previous[i]
-            for pair in found[: _listed_pairs(model, word, column, position, found)]:
-                successor = model.successors[pair]
-                backed_off = np.exp(weight * (model.backoff[word] + model.unigram[successor]))
-                left[count], right[count] = i, position[successor]
-                excess[count] = max(np.exp(weight * model.bigram[pair]) - backed_off, 0.0)
-                count += 1
-        arc_starts[step + 1] = count
-    return Arcs(arc_starts, left[:count], right[:count], excess[:count])
-
-
-@inline_kernel
-def _listed_pairs(model: BigramModel, word: int, column: Ints, position: Ints, found: Longs) -> int:
-    """Write to `found` the pairs that lead from `word` into `column`, and return their number."""
-    first, last = model.starts[word], model.starts[word + 1]
-    count = 0
-    if last - first <= _SCAN_RATIO * len(column):
-        for pair in range(first, last):
-            if position[model.successors[pair]] >= 0:
-                found[count] = pair
-                count += 1
-        return count
-    for successor in column:
-        pair = first + bisect(model.successors[first:last], successor)
-        if pair < last and model.successors[pair] == successor:
-            found[count] = pair
-            count += 1
-    return count
-
-
-@inline_kernel
-def bisect(ascending: Ints, value: int) -> int:
-    """Return the index of `value` in a non-empty array, or of a neighbour if it is not there."""
-    low, size = 0, len(ascending)
-    while size > 1:
-        half = size // 2
-        low = low + half if ascending[low + half] <= value else low
-        size -= half
-    return low
+    """Find the listed pairs of each step `(lefts[i], rights[i])`."""
+    slots = _slots(model, starts, words, lefts)
+    arc_starts = _count_arcs(model, starts, words, rights, slots)
+    total = arc_starts[-1]
+    left, right = np.empty(total, np.int32), np.empty(total, np.int32)
+    excess = np.empty(total, np.float32)
+    # For each successor of the current word, its pair and, once it is needed, its excess.
+    pairs = np.full(len(model.unigram), -1, np.int32)
+    excesses = np.empty(len(model.unigram), np.float32)
+    for word in np.flatnonzero(slots.first_of_word >= 0):
+        for pair in range(model.starts[word], model.starts[word + 1]):
+            pairs[model.successors[pair]], excesses[model.successors[pair]] = pair, -1.0
+        slot = slots.first_of_word[word]
+        while slot >= 0:
+            step, arc, j = slots.steps[slot], arc_starts[slot], 0
+            while arc < arc_starts[slot + 1]:
+                successor = words[starts[rights[step]] + j]
+                if pairs[successor] >= 0:
+                    if excesses[successor] < 0:
+                        excesses[successor] = _excess(model, weight, int(word), pairs[successor])
+                    left[arc], right[arc] = slot - slots.starts[step], j
+                    excess[arc] = excesses[successor]
+                    arc += 1
+                j += 1
+            slot = slots.next_of_word[slot]
+        for pair in range(model.starts[word], model.starts[word + 1]):
+            pairs[model.successors[pair]] = -1
+    return Arcs(arc_starts[slots.starts], left, right, excess)
 
 
 @kernel
-def _grown(array: np.ndarray, size: int) -> np.ndarray:
-    grown = np.empty(size, array.dtype)
-    grown[: len(array)] = array
-    return grown
+def _slots(model: BigramModel, starts: Longs, words: Ints, lefts: Longs) -> _Slots:
+    slot_starts = np.zeros(len(lefts) + 1, np.int64)
+    slot_starts[1:] = np.cumsum(starts[lefts + 1] - starts[lefts])
+    steps, next_of_word = np.empty(slot_starts[-1], np.int32), np.empty(slot_starts[-1], np.int32)
+    first_of_word = np.full(len(model.unigram), -1, np.int32)
+    for step, column in enumerate(lefts):
+        for slot in range(slot_starts[step], slot_starts[step + 1]):
+            word = words[starts[column] + slot - slot_starts[step]]
+            steps[slot], next_of_word[slot] = step, first_of_word[word]
+            first_of_word[word] = slot
+    return _Slots(slot_starts, steps, first_of_word, next_of_word)
+
+
+@kernel
+def _count_arcs(
+    model: BigramModel, starts: Longs, words: Ints, rights: Longs, slots: _Slots
+) -> Longs:
+    """Return where each slot's arcs begin."""
+    counts = np.zeros(len(slots.steps) + 1, np.int64)
+    follows = np.zeros(len(model.unigram), np.uint8)
+    for word in np.flatnonzero(slots.first_of_word >= 0):
+        for pair in range(model.starts[word], model.starts[word + 1]):
+            follows[model.successors[pair]] = 1
+        slot = slots.first_of_word[word]
+        while slot >= 0:
+            column, count = rights[slots.steps[slot]], 0
+            for cell in range(starts[column], starts[column + 1]):
+                # Unsigned indices spare numba its tests for negative ones.
+                count += follows[np.uint32(words[np.uint64(cell)])]
+            counts[slot + 1] = count
+            slot = slots.next_of_word[slot]
+        for pair in range(model.starts[word], model.starts[word + 1]):
+            follows[model.successors[pair]] = 0
+    return np.cumsum(counts)
+
+
+@inline_kernel
+def _excess(model: BigramModel, weight: float, word: int, pair: int) -> float:
+    backed_off = np.exp(weight * (model.backoff[word] + model.unigram[model.successors[pair]]))
+    return float(max(np.exp(weight * model.bigram[pair]) - backed_off, 0.0))
