@@ -45,12 +45,12 @@ benchmark:
     network: {embedding: 32, encoder: 48, decoder: 64}
     pretraining: {optimizer: adam, learning_rate: 0.01, batch_size: 32, epochs: 10, patience: 5}
     m_step: {optimizer: adam, learning_rate: 0.01, batch_size: 64, epochs: 2, patience: 2}
-    iterations: 6
+    iterations: 5
     restarts: 0
     unlabelled_weight: 0.8
-    min_weight: 0.01
+    min_weight: 0.05
     lm_weight: 0.7
-    unknown_letter_cost: 1.0
+    unknown_letter_cost: 1.3
     propose_unchanged: true
     pruning: {keep: 10, margin: 10, warm_up_iterations: 3}
 

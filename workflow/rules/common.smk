@@ -36,7 +36,12 @@ def steps_before(wildcards):
 
 
 def modern_memory_mb(wildcards):
-    return 1500 + 50 * PIPELINE.modern_tokens(wildcards.job) // 1_000_000
+    step = PIPELINE.by_job[wildcards.job]
+    return 1500 + 50 * getattr(step, "modern", step).max_tokens // 1_000_000
+
+
+def hmm_memory_mb(wildcards):
+    return 3000 if PIPELINE.by_job[wildcards.job].settings.pruning else 16000
 
 
 def records_to_compute(study):

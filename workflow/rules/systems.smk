@@ -30,6 +30,6 @@ rule train_hmm:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=3000,
+        mem_mb=hmm_memory_mb,
     shell:
         STEP

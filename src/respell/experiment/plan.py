@@ -9,7 +9,6 @@ from respell.experiment.config import Cell, Study, check_names, parse_studies
 from respell.experiment.sheets import ModernSource, ReleasedFile, Source, read_sheet
 from respell.experiment.step import Step, with_ancestors
 from respell.experiment.steps.data import Retrieve
-from respell.experiment.steps.modern import PrepareModern
 from respell.experiment.steps.scoring import MeasureCoverage, ScoreCell, ScoreReleased
 from respell.experiment.systems.registry import SYSTEMS
 
@@ -66,20 +65,15 @@ class Pipeline:
         self.studies = parse_studies(params)
         self.plans = {name: Plan(name, study) for name, study in self.studies.items()}
         steps = [step for plan in self.plans.values() for step in with_ancestors(plan.records)]
-        self._by_job = {step.job: step for step in steps}
+        self.by_job = {step.job: step for step in steps}
         self.by_product = {step.product: step for step in steps}
-
-    def modern_tokens(self, job: str) -> int:
-        """Return the token budget of the modern text that a job works on."""
-        steps = with_ancestors([self._by_job[job]])
-        return max(step.max_tokens for step in steps if isinstance(step, PrepareModern))
 
     def inputs(self, job: str) -> list[str]:
         """Return the files that a job waits for.
 
         A step may also read what the steps before it read, so those come too if they are missing.
         """
-        needs = self._by_job[job].needs
+        needs = self.by_job[job].needs
         missing = (step for step in with_ancestors(needs) if not step.product.exists())
         return list(dict.fromkeys(str(step.product) for step in [*needs, *missing]))
 
