@@ -45,5 +45,5 @@ def hmm_memory_mb(wildcards):
 
 
 def records_to_compute(study):
-    everything = workflow.dag_settings is not None and workflow.dag_settings.forceall
-    return PIPELINE.records(study, only_missing=not everything)
+    """An input function, because --forceall is not yet known while the rules are read."""
+    return lambda _: PIPELINE.records(study, only_missing=not workflow.dag_settings.forceall)
