@@ -46,4 +46,6 @@ def hmm_memory_mb(wildcards):
 
 def records_to_compute(study):
     """An input function, because --forceall is not yet known while the rules are read."""
-    return lambda _: PIPELINE.records(study, only_missing=not workflow.dag_settings.forceall)
+    return lambda _: PIPELINE.records(
+        study, only_missing=not workflow.dag_settings.forceall
+    )

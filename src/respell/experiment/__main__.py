@@ -31,6 +31,8 @@ def main() -> None:
     except RespellError as error:
         log.error("error: %s", error)
         sys.exit(1)
+    except BrokenPipeError:
+        sys.exit(1)
     except Exception:
         log.exception("failed")
         sys.exit(1)

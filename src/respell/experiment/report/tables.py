@@ -19,7 +19,7 @@ _THEIRS = (
 )
 _PUBLISHED = "published: as printed by Makarov & Clematide (2020)."
 _COLLECTIONS = {
-    "open-text": "a stand-in for Wikipedia that is far smaller, and has novels and Bibles in it",
+    "open-text": "a far smaller stand-in for Wikipedia, with novels, Bibles and word lists in it",
     "demo": "synthetic; these figures mean nothing",
 }
 
