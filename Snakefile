@@ -12,6 +12,7 @@ include: "workflow/rules/common.smk"
 include: "workflow/rules/data.smk"
 include: "workflow/rules/modern.smk"
 include: "workflow/rules/systems.smk"
+include: "workflow/rules/adaptive.smk"
 include: "workflow/rules/records.smk"
 
 
@@ -43,6 +44,22 @@ rule records:
     input:
         records_to_compute("benchmark"),
     localrule: True
+
+
+rule default_ranker:
+    """Learn the weights that the package ships, from the drills in all languages."""
+    input:
+        str(PIPELINE.plans["benchmark"].ranker.product),
+    log:
+        "work/logs/default_ranker.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=100,
+    shell:
+        "cp -v {input:q} src/respell/models/adaptive/ranker.json > {log:q}"
 
 
 rule tables:

@@ -3,7 +3,7 @@
 # The embedded synthetic corpus and tiny models. Every rule runs, offline.
 demo:
   grid:
-    - systems: [identity, lookup, hmm]
+    - systems: [identity, lookup, hmm, adaptive]
       corpora: [demo]
       n: [0, 200]
   coverage: [demo]
@@ -24,6 +24,16 @@ demo:
     unknown_letter_cost: 1.0
     propose_unchanged: true
     pruning: {keep: 10, margin: 10, warm_up_iterations: 2}
+  adaptive:
+    model: {schedule: [1000, 1000, 1000]}
+    adaptation: {}
+    ranker: {units: 4, steps: 500, decay: 0.003}
+    drills:
+      corpora: [demo-drill]
+      examples: 300
+      conditions:
+        - {modern: all, labels: 0, text: 1000}
+        - {modern: all, labels: 200, text: 1000}
 
 # What `all` builds: sized for CPUs, with its records committed.
 benchmark:
@@ -34,6 +44,19 @@ benchmark:
     - systems: [hmm]
       corpora: [de, is, sl, sv]
       n: [0, 1000]
+    - systems: [adaptive]
+      corpora: [de, es, hu, is, pt, sl, sv]
+      n: [0, 500, 1000, 2500, 5000, all]
+    - systems: [adaptive]
+      corpora: [de, es, hu, is, pt, sl, sv]
+      n: [1000]
+      seeds: [1, 2]
+    - systems: [adaptive@wordfreq]
+      corpora: [de, es, hu, is, pt, sl, sv]
+      n: [1000]
+    - systems: [adaptive@no-dev, adaptive@wordfreq-no-dev]
+      corpora: [de, es, hu, is, pt, sl, sv]
+      n: [0]
   coverage: [de, es, hu, is, pt, sl, sv]
   modern:
     collections: [open-text, wikipedia]
@@ -53,6 +76,36 @@ benchmark:
     unknown_letter_cost: 1.3
     propose_unchanged: true
     pruning: {keep: 10, margin: 10, warm_up_iterations: 3}
+  adaptive: &adaptive
+    # These two sections are the package's defaults.
+    model:
+      schedule: [1500, 1500, 2000, 3000, 6000, 12000]
+      beam: 60
+      candidates: 12
+      concentration: 5.0
+      discount: 0.5
+      unlabelled_weight: 0.2
+      direct_weight: 0.2
+      frequency_penalty: 0.5
+    adaptation: {steps: 400, prior_strength: 80}
+    ranker: {units: 32, steps: 4000, decay: 0.001}
+    drills:
+      # Not is: its gold leaves many old spellings as they are, and the ranker would learn that.
+      corpora: [de, es, hu, pt, sl, sv]
+      examples: 6000
+      conditions:
+        - {modern: all, labels: 0, text: 40000}
+        - {modern: all, labels: 1000, text: 30000}
+        - {modern: all, labels: 5000, text: 10000}
+        - {modern: all, labels: 50000, text: 0}
+        - {modern: all, labels: 0, text: 5000, unchanged: 0.9}
+        - {modern: text, labels: 0, text: 5000}
+        - {modern: wordfreq, labels: 0, text: 20000}
+        - {modern: wordfreq, labels: 0, text: 500}
+        - {modern: wordfreq, labels: 0, text: 10000, unchanged: 0.9}
+        - {modern: wordfreq, labels: 0, text: 2000, unchanged: 0.98}
+        - {modern: wordfreq, labels: 100, text: 3000}
+        - {modern: wordfreq, labels: 2000, text: 10000}
 
 # The published sizes and schedules, for a GPU or a cluster.
 paper:
@@ -78,3 +131,4 @@ paper:
     unknown_letter_cost: 0
     propose_unchanged: false
     pruning: null
+  adaptive: *adaptive

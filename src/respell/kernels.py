@@ -1,6 +1,7 @@
 """The decorator for hot loops."""
 
 import inspect
+import logging
 import zlib
 from collections.abc import Callable
 from functools import cache, partial
@@ -9,8 +10,27 @@ from types import ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class _FirstCompilation(event.Listener):  # type: ignore[misc]
+    """Explains, once, why the first run is slow."""
+
+    explained = False
+
+    def on_start(self, compilation: Any) -> None:
+        module = compilation.data["dispatcher"].py_func.__module__
+        if not self.explained and module.startswith(f"{__package__}."):
+            self.explained = True
+            logging.getLogger(__name__).info("Compiling for this machine: a minute or so, once")
+
+    def on_end(self, compilation: Any) -> None:
+        """Stay silent."""
+
+
+event.register("numba:compile", _FirstCompilation())
 
 
 def kernel(function: Function) -> Function:

@@ -12,6 +12,7 @@ from respell.api.model import Model
 from respell.api.threads import usable_threads
 from respell.errors import RespellError
 from respell.files import StrPath
+from respell.formats.pairs import historical_side
 from respell.models.adaptive.training import train as train_adaptive
 from respell.modern.counts import count_modern
 from respell.text.sentences import modern_sentences
@@ -75,9 +76,10 @@ def train(
             path=", ".join(map(str, modern_paths)),
             fix="Give modern text, a word list, a frequency list or a Wikipedia dump.",
         )
-    return Model(
-        train_adaptive(data, language, counts, seed=seed, threads=threads, progress=progress)
-    )
+    system = train_adaptive(data, language, counts, seed=seed, threads=threads, progress=progress)
+    # On a new install this compiles what only normalizing needs, so a saved model answers at once.
+    system.normalize([*data.unlabelled[:20], *historical_side(data.labelled[:20])])
+    return Model(system)
 
 
 def _paths(paths: StrPath | Iterable[StrPath]) -> list[Path]:

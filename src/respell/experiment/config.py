@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, 
 from pydantic_core import ErrorDetails
 
 from respell.errors import RespellError
+from respell.models.adaptive.settings import AdaptationSettings, AdaptiveSettings, RankerSettings
 from respell.models.noisy_channel.settings import CandidateSettings, HmmSettings
 
 PARAMS_FILE = "params.yaml"
@@ -58,6 +59,36 @@ class ModernSettings(_Section):
     rare_character: float = Field(ge=0, lt=1)
 
 
+class Drill(_Section):
+    """Conditions under which users train, and so the general ranker must have seen."""
+
+    modern: Literal["all", "wordfreq", "text"]
+    """The modern corpus with wordfreq, wordfreq alone, or the modern corpus alone."""
+    labels: NonNegativeInt
+    text: NonNegativeInt
+    """Tokens of unlabelled text."""
+    unchanged: float | None = Field(default=None, gt=0, le=1)
+    """Old spellings are replaced by their gold forms until this share of the text is modern."""
+
+
+class Drills(_Section):
+    """What the general ranker learns from: each corpus under each condition."""
+
+    corpora: list[str]
+    examples: PositiveInt
+    """Held-out tokens in each drill."""
+    conditions: list[Drill]
+
+
+class Adaptive(_Section):
+    """The adaptive model, and how its ranker is made."""
+
+    model: AdaptiveSettings
+    adaptation: AdaptationSettings
+    ranker: RankerSettings
+    drills: Drills
+
+
 class Study(_Section):
     """A grid of cells, and the settings of all steps on the way to them."""
 
@@ -67,6 +98,7 @@ class Study(_Section):
     modern: ModernSettings
     candidates: CandidateSettings
     hmm: HmmSettings
+    adaptive: Adaptive
 
     def cells(self) -> list[Cell]:
         """Return each cell once, in the order of the grid."""

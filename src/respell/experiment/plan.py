@@ -10,6 +10,7 @@ from respell.experiment.sheets import ModernSource, ReleasedFile, Source, read_s
 from respell.experiment.step import Step, with_ancestors
 from respell.experiment.steps.data import Retrieve
 from respell.experiment.steps.scoring import MeasureCoverage, ScoreCell, ScoreReleased
+from respell.experiment.systems.adaptive import plan_ranker
 from respell.experiment.systems.registry import SYSTEMS
 
 RESULTS = Path("results")
@@ -29,6 +30,8 @@ class Plan:
         check_names(f"{name}.grid.systems", (cell.system for cell in cells), SYSTEMS)
         check_names(f"{name}.grid.corpora", corpora, catalog.corpora)
         check_names(f"{name}.coverage", study.coverage, catalog.corpora)
+        drilled = study.adaptive.drills.corpora
+        check_names(f"{name}.adaptive.drills.corpora", drilled, catalog.corpora)
         check_names(f"{name}.modern.collections", study.modern.collections, collections)
 
         self.cells = [self._score(cell) for cell in cells]
@@ -40,6 +43,8 @@ class Plan:
             if (rows := [row for row in released if row.corpus == corpus])
         ]
         self.records: list[Step] = [*self.cells, *self.coverage, *self.released]
+        self.ranker = plan_ranker(catalog)
+        """The general weights from all languages. The benchmark's are the package's."""
 
     def _score(self, cell: Cell) -> ScoreCell:
         predictions = SYSTEMS[cell.system].plan(self._catalog, cell)
@@ -64,7 +69,8 @@ class Pipeline:
     def __init__(self, params: Mapping[str, Any]) -> None:
         self.studies = parse_studies(params)
         self.plans = {name: Plan(name, study) for name, study in self.studies.items()}
-        steps = [step for plan in self.plans.values() for step in with_ancestors(plan.records)]
+        ends = [step for plan in self.plans.values() for step in [*plan.records, plan.ranker]]
+        steps = list(with_ancestors(ends))
         self.by_job = {step.job: step for step in steps}
         self.by_product = {step.product: step for step in steps}
 

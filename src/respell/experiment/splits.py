@@ -27,8 +27,8 @@ def split(train: Segments, dev: Segments, size: str, seed: int) -> TrainingData:
             f"n is {tokens}, but the training set has only {available} tokens",
             fix="Use a smaller n, or `all`.",
         )
-    labelled, other_train = _sample(train, tokens, f"train {seed}")
-    dev_sample, other_dev = _sample(dev, min(tokens + _SMALLEST_DEV, _LARGEST_DEV), f"dev {seed}")
+    labelled, other_train = sample(train, tokens, f"train {seed}")
+    dev_sample, other_dev = sample(dev, min(tokens + _SMALLEST_DEV, _LARGEST_DEV), f"dev {seed}")
     return TrainingData(
         labelled=labelled,
         unlabelled=historical_side(other_train + other_dev),
@@ -37,7 +37,7 @@ def split(train: Segments, dev: Segments, size: str, seed: int) -> TrainingData:
     )
 
 
-def _sample(segments: Segments, tokens: int, seed: str) -> tuple[Segments, Segments]:
+def sample(segments: Segments, tokens: int, seed: str) -> tuple[Segments, Segments]:
     """Draw whole segments, passing over any that would exceed `tokens`; return them and the rest.
 
     The order comes from a hash, so no version of Python or numpy can change it.

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from respell.experiment.catalog import Catalog
 from respell.experiment.config import Cell
 from respell.experiment.steps.predict import Predict
+from respell.experiment.systems.adaptive import plan_adaptive
 from respell.experiment.systems.baselines import plan_baseline
 from respell.experiment.systems.hmm import plan_hmm
 
@@ -26,4 +27,8 @@ SYSTEMS = {
     "identity": System(partial(plan_baseline, use_labels=False)),
     "lookup": System(partial(plan_baseline, use_labels=True)),
     "hmm": System(plan_hmm, against="hmm"),
+    "adaptive": System(plan_adaptive, against=BEST_RELEASED),
+    "adaptive@no-dev": System(partial(plan_adaptive, use_dev=False)),
+    "adaptive@wordfreq": System(partial(plan_adaptive, wordfreq_alone=True)),
+    "adaptive@wordfreq-no-dev": System(partial(plan_adaptive, wordfreq_alone=True, use_dev=False)),
 }

@@ -6,7 +6,6 @@ import numpy as np
 
 from respell.arrays import Bytes, Doubles, Floats, Ints
 from respell.kernels import inline_kernel, kernel, leaf_kernel
-from respell.models.adaptive.alphabet import BOUNDARY, LONGEST_WORD
 from respell.models.adaptive.contexts import distribution
 from respell.models.adaptive.edits import (
     DELETE,
@@ -14,9 +13,9 @@ from respell.models.adaptive.edits import (
     edit_context,
     insertion,
     substitution,
-    symbol_at,
 )
 from respell.models.adaptive.spelling import SpellingModel
+from respell.models.adaptive.strings import BOUNDARY, LONGEST_WORD, symbol_at
 from respell.models.adaptive.trie import ROOT, UNGROWN, Trie, grow
 
 _ROOM = 2048

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from respell.arrays import Longs, gather_rows, row_of_each, starts_of
-from respell.models.adaptive.alphabet import Alphabet, Strings, pack
+from respell.models.adaptive.alphabet import Alphabet
+from respell.models.adaptive.strings import Strings, pack
 from respell.text.casing import lower
 
 NOT_A_WORD = -1
@@ -19,6 +20,11 @@ class Text(NamedTuple):
 
     types: Longs
     starts: Longs
+
+    @property
+    def type_count(self) -> int:
+        """How many types there are up to the highest in this text."""
+        return int(self.types.max(initial=-1)) + 1
 
     def select(self, sentences: Longs) -> tuple["Text", Longs]:
         """Return the chosen sentences, and where their tokens stand in this text."""

@@ -5,11 +5,13 @@ import unicodedata
 import numpy as np
 
 from respell.arrays import Bytes, Floats
-from respell.models.adaptive.alphabet import BOUNDARY, HYPHEN, Alphabet
+from respell.models.adaptive.alphabet import Alphabet
+from respell.models.adaptive.strings import BOUNDARY, HYPHEN
 
 # Letters that scribes and printers exchanged, whatever their language.
 _RELATED = (
-    *("aeiouyæœø", "uvw", "ijy", "ckq", "cszßʒȝ", "dtðþ", "fv", "bp", "bv", "mn", "gj", "gk", "rꝛ"),
+    *("aeiouyæœø", "uvw", "ijy", "ckq", "cszßʒȝ", "dtðþ"),
+    *("fv", "bp", "bv", "mn", "gj", "gk", "rꝛ"),
     *("еѣєэ", "иіѵйы", "оѡ", "уѹꙋѫю", "яѧꙗ", "фѳ", "зѕꙁ", "ъь"),
 )
 
@@ -24,13 +26,18 @@ _INSERT_MARK = 0.02
 
 
 def plain_symbols(alphabet: Alphabet) -> Bytes:
-    """For each symbol, the first one that is the same letter but for diacritics or shape."""
+    """For each symbol, the first one that is the same letter in another shape, as `s` is for `ſ`.
+
+    Diacritics and punctuation all map to the hyphen.
+    """
     letters = [_plain(character) for character in alphabet.characters]
     return np.array([letters.index(letter) for letter in letters], np.uint8)
 
 
 def _plain(character: str) -> str:
-    return unicodedata.normalize("NFKD", character)[0] if character.isalpha() else character
+    if character in "\0 " or unicodedata.category(character) in ("Co", "Mc"):
+        return character
+    return unicodedata.normalize("NFKD", character)[0] if character.isalpha() else "-"
 
 
 def edit_prior(alphabet: Alphabet, target_letters: frozenset[str]) -> Floats:
@@ -49,8 +56,9 @@ def edit_prior(alphabet: Alphabet, target_letters: frozenset[str]) -> Floats:
 
     substitute = np.where(related @ related.T, _RELATED_LETTER, _OTHER_LETTER)
     # A letter that the target lacks (ſ) most likely stands for its plain form.
-    same_letter = np.where(is_target, _SAME_LETTER, 1.0)[:, None]
-    substitute = np.where(plain[:, None] == plain, same_letter, substitute) * reach
+    same_letter = np.where(is_target | (plain == HYPHEN), _SAME_LETTER, 1.0)[:, None]
+    are_alike = (plain[:, None] == plain) & (is_mark[:, None] == is_mark)
+    substitute = np.where(are_alike, same_letter, substitute) * reach
     np.fill_diagonal(substitute, np.where(is_target, 1.0, _SAME_LETTER))
     substitute[:, BOUNDARY] = np.where(is_mark, _DELETE_MARK, _DELETE)
     substitute[BOUNDARY] = 0.0
@@ -60,4 +68,4 @@ def edit_prior(alphabet: Alphabet, target_letters: frozenset[str]) -> Floats:
 
     weights = np.stack([substitute, np.broadcast_to(insert, substitute.shape)], axis=2)
     weights = weights.reshape(len(characters), -1)
-    return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True), np.float32)

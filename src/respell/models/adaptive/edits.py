@@ -11,8 +11,8 @@ import numpy as np
 
 from respell.arrays import Bytes, Doubles, Floats, Ints, Longs
 from respell.kernels import inline_kernel, kernel, leaf_kernel
-from respell.models.adaptive.alphabet import BOUNDARY, LONGEST_WORD, Strings, span
 from respell.models.adaptive.contexts import ContextCounts, Events, probabilities
+from respell.models.adaptive.strings import LONGEST_WORD, Strings, span, symbol_at
 
 DELETE = 0
 """Substituting the boundary: it deletes a letter, and at the end of the source it ends the word."""
@@ -29,7 +29,7 @@ class EditModel(NamedTuple):
     counts: ContextCounts
     prior: Floats
     plain: Bytes
-    """For each symbol, its letter without diacritics."""
+    """For each symbol, its letter in the plain shape."""
 
 
 class Grid(NamedTuple):
@@ -64,12 +64,6 @@ def insertion(symbol: int) -> int:
 
 
 @inline_kernel
-def symbol_at(word: Bytes, position: int) -> int:
-    """Return a symbol of the word, or the boundary outside it."""
-    return int(np.int64(word[position])) if 0 <= position < len(word) else BOUNDARY
-
-
-@inline_kernel
 def edit_context(source: Bytes, i: int, written: int) -> int:
     """Pack the context at source position `i`, given the symbol written last."""
     return (
@@ -84,7 +78,7 @@ def edit_context(source: Bytes, i: int, written: int) -> int:
 
 @inline_kernel
 def measure(plain: Bytes, source: Bytes, target: Bytes, grid: Grid) -> int:
-    """Return the edit distance without diacritics, leaving in `grid` the edits around each cell."""
+    """Return the edit distance of plain letters, leaving in `grid` the edits around each cell."""
     n, m, before, after = len(source), len(target), grid.before, grid.after
     for j in range(m + 1):
         before[0, j] = after[n, m - j] = j

@@ -4,14 +4,19 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from respell.arrays import starts_of
 from respell.formats.pairs import Pair
 from respell.models.adaptive.candidates import Candidates
-from respell.models.adaptive.corpus import Types
+from respell.models.adaptive.corpus import Text, Types
 from respell.models.adaptive.features import extract
 from respell.models.adaptive.generative import CandidateCache, Generative
+from respell.models.adaptive.proposals import LABEL
 from respell.models.adaptive.ranker_training import Examples
+from respell.models.adaptive.reading import regular_forms
 from respell.models.adaptive.settings import AdaptiveSettings
+from respell.models.adaptive.tally import joined
 from respell.models.adaptive.training_text import GoldText, TrainingText, read_gold
+from respell.models.adaptive.usage import Usage
 
 _FOLDS = 10
 _ENOUGH_TOKENS = 15_000
@@ -35,19 +40,28 @@ def held_out_examples(
     """Describe each tenth of the labelled sentences with only the labels of the others."""
     sentences = np.arange(len(data.gold.text.starts) - 1)
     folds = max(_FOLDS, len(data.gold.modern) // _ENOUGH_TOKENS)
-    tokens = 0
+    regular, tokens = regular_forms(model.table), 0
     for fold in range(folds):
         is_held = (sentences % folds == fold) & (sentences < data.labelled_sentences)
-        held = data.gold.select(sentences[is_held])
+        held, others = data.gold.select(sentences[is_held]), data.gold.select(sentences[~is_held])
         if len(held.modern):
+            labels = data.usage(others, model.table.source_key)
+            fewer = model._replace(labels=labels, by_regular_form=data.usage(others, regular))
             columns, types = np.unique(held.text.types, return_inverse=True)
-            fewer = model._replace(table=model.table.select(columns))
-            fewer = fewer.without_other_labels(data.usage(data.gold.select(sentences[~is_held])))
-            held = held._replace(text=held.text._replace(types=types))
-            yield _examples(fewer, fewer.table, held, settings)
+            table = _without_other_labels(model.table.select(columns), labels)
+            yield _examples(
+                fewer, table, GoldText(Text(types, held.text.starts), held.modern), settings
+            )
         tokens += len(held.modern)
         if tokens >= _ENOUGH_TOKENS:
             return
+
+
+def _without_other_labels(table: Candidates, labels: Usage) -> Candidates:
+    """Drop the candidates that only a label outside `labels` brought in."""
+    pairs = joined(table.source_key[table.column], table.key)
+    rows = np.flatnonzero((table.origin != LABEL) | (labels.pairs.of(pairs) > 0))
+    return table.take(rows, starts_of(np.bincount(table.column[rows])))
 
 
 def _examples(
@@ -55,5 +69,5 @@ def _examples(
 ) -> Examples:
     features = extract(model, table, gold.text, settings)
     right = table.key[features.candidate] == np.repeat(gold.modern, np.diff(features.starts))
-    weights = np.bincount(gold.text.types)[gold.text.types] ** -_DAMPING
+    weights = np.bincount(gold.text.types)[gold.text.types].astype(np.float64) ** -_DAMPING
     return Examples(features.names, features.values, features.starts, right, weights)

@@ -11,19 +11,21 @@ from respell.arrays import Doubles, Floats, Longs
 from respell.models.adaptive import scoring
 from respell.models.adaptive.candidates import Candidates
 from respell.models.adaptive.corpus import Text
+from respell.models.adaptive.endings import ending_classes
 from respell.models.adaptive.generative import Generative
-from respell.models.adaptive.lexicon import IN_LISTS, IN_TABLES, IN_TEXT, IN_WORDFREQ
 from respell.models.adaptive.reading import (
     Reading,
     best_cells,
     edit_belief,
     frequency_ratio,
     read,
+    regular_forms,
     with_labels,
 )
 from respell.models.adaptive.settings import AdaptiveSettings
 from respell.models.adaptive.tally import joined
 from respell.models.adaptive.usage import Usage
+from respell.models.adaptive.vocabulary import IN_LISTS, IN_TABLES, IN_TEXT, IN_WORDFREQ
 
 Named = dict[str, Doubles | Floats]
 
@@ -84,6 +86,10 @@ def _edits(table: Candidates) -> Named:
         "direct": _squashed(scores[scoring.DIRECT]),
         "channel_below_best": below_best(scores[scoring.CHANNEL]),
         "direct_below_best": below_best(scores[scoring.DIRECT]),
+        "second_channel": _squashed(scores[scoring.SECOND_CHANNEL]),
+        "second_direct": _squashed(scores[scoring.SECOND_DIRECT]),
+        "second_channel_below_best": below_best(scores[scoring.SECOND_CHANNEL]),
+        "second_direct_below_best": below_best(scores[scoring.SECOND_DIRECT]),
         "unigram_below_best": below_best(scores[scoring.UNIGRAM]),
         "above_spelling": _squashed(scores[scoring.TOTAL] - scores[scoring.SPELLING][own]),
         "itself": np.float64(1) * (own == np.arange(len(own))),
@@ -98,8 +104,8 @@ def _edits(table: Candidates) -> Named:
 
 
 def _lexicon(model: Generative, table: Candidates) -> Named:
-    scores, sizes, known = table.scores.T, model.lexicon.source_sizes, table.word >= 0
-    sources = (model.lexicon.sources[table.word] * known[:, None]).T
+    scores, sizes, known = table.scores.T, model.finder.lexicon.source_sizes, table.word >= 0
+    sources = (model.finder.lexicon.sources[table.word] * known[:, None]).T
     letters = np.diff(table.forms.starts) + 1
     own = table.starts[table.column]
     unigram = np.maximum(scores[scoring.UNIGRAM], -30)
@@ -112,6 +118,7 @@ def _lexicon(model: Generative, table: Candidates) -> Named:
         "in_wordfreq": np.log1p(sources[IN_WORDFREQ] * 1e7),
         "has_text": np.full(len(known), sizes[IN_TEXT] / (sizes[IN_TEXT] + 1e6)),
         "has_lists": np.full(len(known), sizes[IN_LISTS] / (sizes[IN_LISTS] + 5e4)),
+        "unknown_share": np.full(len(known), np.log(model.finder.lexicon.unknown_share)),
         "spelling": np.maximum(scores[scoring.SPELLING] / letters, -8),
         "spelling_gain": _squashed(scores[scoring.SPELLING] - scores[scoring.SPELLING][own]),
         "worst_letter": np.maximum(scores[scoring.WORST_LETTER], -16),
@@ -126,11 +133,16 @@ def _training_text(model: Generative, table: Candidates, counts: Doubles) -> Nam
     source = table.source_key[table.column]
     pair = joined(source, table.key)
     labelled, with_this_label = labels.historical.of(source), labels.pairs.of(pair)
+    regular, by_regular = regular_forms(table)[table.column], model.by_regular_form
+    variants = np.maximum(by_regular.historical.of(regular) - labelled, 0)
+    variants_so = np.maximum(by_regular.pairs.of(joined(regular, table.key)) - with_this_label, 0)
     for_others = guesses.modern.of(table.key) - guesses.pairs.of(pair)
     expected = np.exp(table.scores[:, scoring.UNIGRAM].astype(np.float64)) * guesses.tokens
     return {
         "count": np.log(np.maximum(counts, 1))[table.column],
         "evidence": table.scores[:, scoring.EVIDENCE],
+        "weight_of_evidence": table.scores[:, scoring.EVIDENCE] * np.log1p(counts)[table.column],
+        "context_share": table.scores[:, scoring.CONTEXT_SHARE],
         "written_so": np.log1p(guesses.historical.of(table.key) * (table.key != source)),
         "used_for_others": np.log1p(for_others),
         "overused": np.clip(np.log((for_others + 1) / (expected + 1)), -6, 6),
@@ -139,15 +151,20 @@ def _training_text(model: Generative, table: Candidates, counts: Doubles) -> Nam
         "label_share": with_this_label / np.maximum(labelled, 1),
         "label_of_others": np.log1p(labels.modern.of(table.key) - with_this_label),
         "labels": np.full(len(pair), np.log1p(labels.tokens / 100)),
-        "unchanged_text": np.full(len(pair), model.unchanged),
+        "variants_labelled": np.log1p(variants),
+        "variants_share": variants_so / (variants + 0.5),
+        # Flat over the usual range, where it would only tell the ranker which corpus it is in.
+        "mostly_modern": np.full(len(pair), np.clip((model.unchanged - 0.78) / 0.2, 0, 1)),
     }
 
 
 def _context(model: Generative, table: Candidates, text: Text, reading: Reading) -> Named:
     token, form = reading.token, table.key[reading.candidate]
     pair = joined(table.source_key[text.types][token], form)
-    best = form[best_cells(reading.log_posterior, reading.starts)]
-    before, after = (keys[token] for keys in text.neighbours(best))
+    best = reading.candidate[best_cells(reading.log_posterior, reading.starts)]
+    before, after = (keys[token] for keys in text.neighbours(table.key[best]))
+    classes = ending_classes(table.forms, table.word, model.finder.lexicon.probability)
+    class_before, class_after = (keys[token] for keys in text.neighbours(classes[best]))
     with_left, with_right = joined(before, form), joined(form, after)
     pair_left, pair_right = joined(before, pair), joined(after, pair)
     labels, guesses = model.labels, model.guesses
@@ -165,6 +182,8 @@ def _context(model: Generative, table: Candidates, text: Text, reading: Reading)
         "posterior": _squashed(reading.log_posterior),
         "probability": np.exp(reading.log_posterior),
         "context": _squashed(reading.context),
+        "endings_left": model.endings.association(class_before, classes[reading.candidate]),
+        "endings_right": model.endings.association(classes[reading.candidate], class_after),
         "labels_left": association(labels, labels.bigrams.of(with_left), labelled, before),
         "labels_right": association(labels, labels.bigrams.of(with_right), labelled, after),
         "guesses_left": association(guesses, guessed_left, guessed, before),

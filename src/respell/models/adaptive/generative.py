@@ -4,14 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from respell.arrays import Longs, starts_of
-from respell.models.adaptive.alphabet import Strings, keys_of, select
-from respell.models.adaptive.candidates import Candidates, concatenate, find_candidates
-from respell.models.adaptive.lexicon import Lexicon
-from respell.models.adaptive.proposals import LABEL
-from respell.models.adaptive.scoring import Editors
+from respell.arrays import Longs
+from respell.models.adaptive.candidates import Candidates, Finder, concatenate, find_candidates
+from respell.models.adaptive.endings import EndingPairs
 from respell.models.adaptive.settings import AdaptiveSettings
-from respell.models.adaptive.tally import joined, tally
+from respell.models.adaptive.strings import Strings, keys_of, select
+from respell.models.adaptive.tally import tally
 from respell.models.adaptive.usage import Usage
 from respell.modern.bigram import BigramModel
 
@@ -19,24 +17,18 @@ from respell.modern.bigram import BigramModel
 class Generative(NamedTuple):
     """The lexicon, the edit models, and what the training text showed."""
 
-    lexicon: Lexicon
+    finder: Finder
     bigram: BigramModel
-    editors: Editors
+    endings: EndingPairs
     table: Candidates
     """The candidates of the training text's words, each found without that word's own edits."""
     labels: Usage
+    by_regular_form: Usage
+    """The labels again, but under what edits make of each word: `hafwer` counts as `haver`."""
     guesses: Usage
     """Of the whole training text."""
     unchanged: float
-    """The share of the training text's tokens that seem to be modern already."""
-
-    def without_other_labels(self, labels: Usage) -> "Generative":
-        """Return the model as it would be with only these labels."""
-        table = self.table
-        pairs = joined(table.source_key[table.column], table.key)
-        rows = np.flatnonzero((table.origin != LABEL) | (labels.pairs.of(pairs) > 0))
-        starts = starts_of(np.bincount(table.column[rows]))
-        return self._replace(table=table.take(rows, starts), labels=labels)
+    """The share of the training text's common words that seem to be modern already."""
 
 
 class CandidateCache:
@@ -55,9 +47,8 @@ class CandidateCache:
         new = np.flatnonzero((trained < 0) & (met < 0))
         parts = [self._trained.table.select(trained[trained >= 0]), old.table.select(met[met >= 0])]
         if len(new):
-            editors, lexicon = self._generative.editors, self._generative.lexicon
-            words = select(sources, new)
-            parts.append(find_candidates(editors, lexicon, words, self._settings, threads=threads))
+            finder, words = self._generative.finder, select(sources, new)
+            parts.append(find_candidates(finder, words, self._settings, threads=threads))
             # When full, start again from the words in use, so that memory stays bounded.
             kept = old.table if len(old.table.starts) < self._most else parts[1]
             self._met = _Index(concatenate([kept, parts[2]]))

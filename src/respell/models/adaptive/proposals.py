@@ -6,12 +6,21 @@ import numpy as np
 
 from respell.arrays import Bytes, Floats, Ints, Longs
 from respell.kernels import inline_kernel, kernel, leaf_kernel
-from respell.models.adaptive.alphabet import LONGEST_WORD, Strings, key_of, span
 from respell.models.adaptive.beam import Beam, begin_source, new_beam, search
-from respell.models.adaptive.contexts import Events, add_events
 from respell.models.adaptive.edits import Grid, new_grid
+from respell.models.adaptive.estimate import Estimate, count_own
 from respell.models.adaptive.lexicon import Lexicon
-from respell.models.adaptive.scoring import SCORES, TOTAL, Editors, expands, score_candidate
+from respell.models.adaptive.scoring import (
+    CHANNEL,
+    DIRECT,
+    SCORES,
+    TOTAL,
+    UNIGRAM,
+    expands,
+    same_end,
+    score_candidate,
+)
+from respell.models.adaptive.strings import LONGEST_WORD, Strings, key_of, span
 from respell.models.adaptive.trie import ROOT, UNGROWN, Trie, empty_trie, spell
 
 # Why a candidate is offered.
@@ -23,15 +32,8 @@ _OPEN_BEAM = 6
 _OPEN_MARGIN = 1e-3
 _OPEN_RESULTS = 4
 _OPEN_NODES = 100_000
-_EXPANSIONS = 2
-_LONGEST_ABBREVIATION = 5
-
-
-class OwnEvents(NamedTuple):
-    """What each historical word added to one edit model."""
-
-    events: Events
-    starts: Longs
+_EXPANSIONS = 4
+_LONGEST_ABBREVIATION = 6
 
 
 class Labels(NamedTuple):
@@ -54,21 +56,17 @@ class Offers(NamedTuple):
 
 @kernel
 def propose(
-    editors: Editors,
+    estimate: Estimate,
     lexicon: Lexicon,
     sources: Strings,
     labels: Labels,
-    own: tuple[OwnEvents, OwnEvents],
     first: int,
     last: int,
     width: int,
     kept: int,
+    direct_weight: float,
 ) -> tuple[Offers, Longs]:
-    """Return the candidates of `sources[first:last]`, and where each word's candidates start.
-
-    A word's own events leave both edit models while it is scored. So EM cannot confirm its own
-    guesses, and a labelled word looks to the ranker as an unseen one does.
-    """
+    """Return the candidates of `sources[first:last]`, and where each word's candidates start."""
     searched = kept + kept // 2
     most = searched + _OPEN_RESULTS + _EXPANSIONS + 1
     room = (last - first) * most + labels.starts[last] - labels.starts[first]
@@ -78,23 +76,24 @@ def propose(
         np.empty(room, np.int64),
         np.empty(room, np.int32),
         np.empty(room, np.uint8),
-        np.empty((room, SCORES), np.float32),
+        np.zeros((room, SCORES), np.float32),
     )
+    direct = estimate.direct.model
     starts = np.zeros(last - first + 1, np.int64)
-    beam, grid, strings = new_beam(len(editors.direct.plain)), new_grid(), empty_trie(_OPEN_NODES)
+    beam, grid, strings = new_beam(len(direct.plain)), new_grid(), empty_trie(_OPEN_NODES)
     for row in range(first, last):
         source, start = sources.symbols[span(sources, row)], starts[row - first]
-        _count_own(editors, own, row, -1)
+        count_own(estimate, row, -1)
         end = _offer(offers, start, start, source, ITSELF)
-        end = _offer_expansions(editors, lexicon, source, offers, start, end)
+        end = _offer_expansions(estimate, lexicon, source, offers, start, end)
         begin_source(beam, source)
         found = search(
-            editors.direct, lexicon.spelling, lexicon.trie, source, beam, width, _MARGIN, searched
+            direct, lexicon.spelling, lexicon.trie, source, beam, width, _MARGIN, searched
         )
         end = _offer_found(lexicon.trie, beam, found, offers, start, end)
         strings.first[ROOT] = UNGROWN
         found = search(
-            editors.direct,
+            direct,
             lexicon.spelling,
             strings,
             source,
@@ -104,23 +103,16 @@ def propose(
             _OPEN_RESULTS,
         )
         end = _offer_found(strings, beam, found, offers, start, end)
-        _score(editors, lexicon, source, grid, offers, start, end)
+        _score(estimate, lexicon, direct_weight, source, grid, offers, start, end)
         _drop_worst(offers, start, end, kept)
 
         unlabelled = end
         for label in range(labels.starts[row], labels.starts[row + 1]):
             end = _offer(offers, start, end, labels.forms.symbols[span(labels.forms, label)], LABEL)
-        _score(editors, lexicon, source, grid, offers, unlabelled, end)
-        _count_own(editors, own, row, +1)
+        _score(estimate, lexicon, direct_weight, source, grid, offers, unlabelled, end)
+        count_own(estimate, row, +1)
         starts[row - first + 1] = _close_ranks(offers, start, end)
     return offers, starts
-
-
-@leaf_kernel
-def _count_own(editors: Editors, own: tuple[OwnEvents, OwnEvents], row: int, sign: int) -> None:
-    for model, (events, starts) in ((editors.channel, own[0]), (editors.direct, own[1])):
-        if row + 1 < len(starts):
-            add_events(model.counts, events, starts[row], starts[row + 1], sign)
 
 
 @leaf_kernel
@@ -148,22 +140,30 @@ def _offer_found(trie: Trie, beam: Beam, found: int, offers: Offers, start: int,
 
 @inline_kernel
 def _offer_expansions(
-    editors: Editors, lexicon: Lexicon, source: Bytes, offers: Offers, start: int, end: int
+    estimate: Estimate, lexicon: Lexicon, source: Bytes, offers: Offers, start: int, end: int
 ) -> int:
-    """Offer the commonest words that a short token could abbreviate: edits never reach them."""
+    """Offer the commonest words that a short token could abbreviate: edits never reach them.
+
+    Only the first may end otherwise, since most abbreviations keep the last letter.
+    """
     if len(source) <= _LONGEST_ABBREVIATION:
-        frequent, full = lexicon.frequent, end + _EXPANSIONS
+        frequent, plain, first = lexicon.frequent, estimate.direct.model.plain, end
         for row in range(len(frequent.starts) - 1):
             word = frequent.symbols[span(frequent, row)]
-            if end < full and expands(editors.direct.plain, source, word):
+            if expands(plain, source, word) and (
+                end == first or len(source) == 1 or same_end(plain, source, word)
+            ):
                 end = _offer(offers, start, end, word, EXPANSION)
+                if end == first + _EXPANSIONS:
+                    break
     return end
 
 
 @inline_kernel
 def _score(
-    editors: Editors,
+    estimate: Estimate,
     lexicon: Lexicon,
+    direct_weight: float,
     source: Bytes,
     grid: Grid,
     offers: Offers,
@@ -171,8 +171,9 @@ def _score(
     end: int,
 ) -> None:
     for at in range(start, end):
-        target = offers.spelled[at, : offers.length[at]]
-        offers.word[at] = score_candidate(editors, lexicon, source, target, grid, offers.scores[at])
+        target, scores = offers.spelled[at, : offers.length[at]], offers.scores[at]
+        offers.word[at] = score_candidate(estimate, lexicon, source, target, grid, scores)
+        scores[TOTAL] = scores[UNIGRAM] + scores[CHANNEL] + direct_weight * scores[DIRECT]
 
 
 @inline_kernel

@@ -29,14 +29,15 @@ class Ranker(NamedTuple):
     features: tuple[str, ...]
     network: Network
 
-    def save(self, path: Path) -> None:
-        """Write the weights as JSON."""
+    def save(self, path: Path, key: str) -> None:
+        """Write the weights as JSON, with the key of the pipeline step that learned them."""
         arrays = {
             name: np.round(values.astype(np.float64), 5).tolist()
             for name, values in self.network._asdict().items()
         }
+        header = {"format": FORMAT_VERSION, "key": key, "features": self.features}
         with atomic_write(path) as file:
-            json.dump({"format": FORMAT_VERSION, "features": self.features, **arrays}, file)
+            json.dump({**header, **arrays}, file)
             file.write("\n")
 
     @classmethod

@@ -8,7 +8,7 @@ import numpy as np
 from respell.arrays import Bools, Doubles, Floats, Longs, starts_of
 from respell.kernels import kernel
 from respell.models.adaptive.ranker import Network, Ranker, forward, softmax_with_none
-from respell.models.adaptive.settings import RankerSettings
+from respell.models.adaptive.settings import AdaptationSettings, RankerSettings
 
 _BATCH = 256
 
@@ -29,16 +29,16 @@ def combine(parts: Sequence[Examples]) -> Examples:
     """Return the tokens of all the parts."""
     return Examples(
         parts[0].names,
-        np.concatenate([part.values for part in parts]),
+        np.concatenate([part.values for part in parts], dtype=np.float32),
         starts_of(np.concatenate([np.diff(part.starts) for part in parts])),
         np.concatenate([part.right for part in parts]),
         np.concatenate([part.weights for part in parts]),
     )
 
 
-def learn_ranker(examples: Examples, settings: RankerSettings, seed: int) -> Ranker:
+def learn_ranker(examples: Examples, settings: RankerSettings) -> Ranker:
     """Learn weights from scratch."""
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(0)
     mean = examples.values.mean(axis=0, dtype=np.float64)
     spread = np.maximum(examples.values[::7].std(axis=0, dtype=np.float64), 0.1)
     weights = rng.normal(0, 0.1, (len(mean) + 2, settings.units))
@@ -48,11 +48,13 @@ def learn_ranker(examples: Examples, settings: RankerSettings, seed: int) -> Ran
     return Ranker(examples.names, fitted)
 
 
-def adapt_ranker(ranker: Ranker, examples: Examples, settings: RankerSettings, seed: int) -> Ranker:
-    """Move the weights as far as the examples warrant, under a Gaussian prior around them."""
+def adapt_ranker(
+    ranker: Ranker, examples: Examples, settings: AdaptationSettings, seed: int
+) -> Ranker:
+    """Move the weights as far as the examples warrant, under a Gaussian prior."""
     start, rng = ranker.network, np.random.default_rng(seed)
     pull = settings.prior_strength / examples.weights.sum()
-    fitted = _descend(start, examples, start.weights, pull, 0.003, settings.adaptation_steps, rng)
+    fitted = _descend(start, examples, start.weights, pull, 0.003, settings.steps, rng)
     return ranker._replace(network=fitted)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from respell.arrays import Doubles, Longs, gather_rows, row_of_each
 from respell.models.adaptive.candidates import Candidates, log_normalized
 from respell.models.adaptive.corpus import Text
+from respell.models.adaptive.proposals import LABEL
 from respell.models.adaptive.scoring import TOTAL, UNIGRAM
 from respell.models.adaptive.settings import AdaptiveSettings
 from respell.models.adaptive.tally import joined
@@ -44,13 +45,20 @@ def best_cells(scores: Doubles, starts: Longs) -> Longs:
     return np.minimum.reduceat(cells, starts[:-1])
 
 
+def regular_forms(table: Candidates) -> Longs:
+    """Return the key of what each word becomes by edits alone, whatever its labels say."""
+    scores = np.where(table.origin == LABEL, -np.inf, table.scores[:, TOTAL].astype(np.float64))
+    return table.key[best_cells(scores, table.starts)]
+
+
 def frequency_ratio(table: Candidates, counts: Doubles, tokens: int) -> Doubles:
     """Return ln of how much commoner each historical word is than each of its candidates.
 
     This is the paper's f(h, m), but one occurrence is no evidence.
     """
     expected = np.exp(table.scores[:, UNIGRAM].astype(np.float64)) * tokens
-    return np.log((np.maximum(counts[table.column] - 1, 0) + 0.1) / (expected + 0.1))
+    ratio: Doubles = (np.maximum(counts[table.column] - 1, 0) + 0.1) / (expected + 0.1)
+    return np.log(ratio)
 
 
 def edit_belief(table: Candidates, ratio: Doubles, settings: AdaptiveSettings) -> Doubles:

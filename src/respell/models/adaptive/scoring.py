@@ -1,15 +1,14 @@
 """What the edit models and the lexicon say of one candidate for one historical word."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from respell.arrays import Bytes, Floats
 from respell.kernels import inline_kernel, leaf_kernel
-from respell.models.adaptive.alphabet import BOUNDARY, HYPHEN, SPACE
-from respell.models.adaptive.edits import EditModel, Grid, align, symbol_at
+from respell.models.adaptive.edits import Grid, align
+from respell.models.adaptive.estimate import Estimate
 from respell.models.adaptive.lexicon import Lexicon
 from respell.models.adaptive.spelling import SPLIT, spelling_score
+from respell.models.adaptive.strings import BOUNDARY, HYPHEN, SPACE, symbol_at
 from respell.models.adaptive.trie import ROOT, child_of, find_word
 
 # The columns of a candidate's scores. Probabilities are natural logarithms.
@@ -27,58 +26,64 @@ from respell.models.adaptive.trie import ROOT, child_of, find_word
     EXPANDS,
     SAME_START,
     SAME_END,
+    SECOND_CHANNEL,
+    SECOND_DIRECT,
     EVIDENCE,
-) = range(14)
-SCORES = 14
+    CONTEXT_SHARE,
+) = range(17)
+SCORES = 17
 
-_UNKNOWN_WORD = 0.03
 _SHORTEST_PART = 3
 _NO_COMPOUND = 1e-16
 
 
-class Editors(NamedTuple):
-    """The edit model in both directions."""
-
-    channel: EditModel
-    """p(historical | modern)"""
-    direct: EditModel
-    """q(modern | historical)"""
-    direct_weight: float
-
-
 @leaf_kernel
 def score_candidate(
-    editors: Editors, lexicon: Lexicon, source: Bytes, target: Bytes, grid: Grid, scores: Floats
+    estimate: Estimate, lexicon: Lexicon, source: Bytes, target: Bytes, grid: Grid, scores: Floats
 ) -> int:
-    """Fill in the scores, and return the target's number in the lexicon, or -1."""
-    scores[CHANNEL] = align(editors.channel, target, source, grid)
-    scores[DIRECT] = align(editors.direct, source, target, grid)
+    """Fill in CHANNEL to SAME_END, and return the target's number in the lexicon, or -1."""
+    scores[CHANNEL] = align(estimate.channel.model, target, source, grid)
+    scores[DIRECT] = align(estimate.direct.model, source, target, grid)
     scores[DISTANCE] = grid.after[0, 0]
     scores[SPELLING], scores[WORST_LETTER] = spelling_score(lexicon.spelling, target)
     word = find_word(lexicon.trie, target)
     scores[SEPARATORS], in_parts = _in_parts(lexicon, target)
-    unlisted = _UNKNOWN_WORD * np.exp(np.float64(scores[SPELLING]))
+    unlisted = lexicon.unknown_share * np.exp(np.float64(scores[SPELLING]))
     scores[UNIGRAM] = np.log(_probability(lexicon, word) + in_parts + unlisted)
-    scores[TOTAL] = scores[UNIGRAM] + scores[CHANNEL] + editors.direct_weight * scores[DIRECT]
 
-    plain = editors.direct.plain
+    plain = estimate.direct.model.plain
     scores[EXPANDS] = expands(plain, source, target)
     scores[SAME_START] = plain[source[0]] == plain[target[0]]
-    scores[SAME_END] = plain[source[-1]] == plain[target[-1]]
+    scores[SAME_END] = same_end(plain, source, target)
     scores[COMPOUND], scores[UNKNOWN_ENDING] = _morphology(lexicon, target)
-    scores[EVIDENCE] = 0.0  # Training fills this in from the word's contexts.
     return word
 
 
 @inline_kernel
 def expands(plain: Bytes, source: Bytes, target: Bytes) -> bool:
-    """Tell whether the source could abbreviate the target, as `mto` does `muito`."""
-    if len(target) <= len(source) or plain[source[0]] != plain[target[0]]:
+    """Tell whether the source could abbreviate the target, as `mto` and `m.to` do `muito`."""
+    if plain[source[0]] != plain[target[0]]:
         return False
-    found = 0
+    found, skipped = 0, False
     for symbol in target:
-        found += found < len(source) and plain[source[found]] == plain[symbol]
-    return found == len(source)
+        if found < len(source) and plain[source[found]] == plain[symbol]:
+            found += 1
+        elif plain[symbol] != HYPHEN:
+            skipped = True
+        while found < len(source) and plain[source[found]] == HYPHEN:
+            found += 1
+    return skipped and found == len(source)
+
+
+@inline_kernel
+def same_end(plain: Bytes, source: Bytes, target: Bytes) -> bool:
+    """Tell whether two words end in the same letter, whatever marks follow it."""
+    i, j = len(source) - 1, len(target) - 1
+    while i > 0 and plain[source[i]] == HYPHEN:
+        i -= 1
+    while j > 0 and plain[target[j]] == HYPHEN:
+        j -= 1
+    return bool(plain[source[i]] == plain[target[j]])
 
 
 @inline_kernel

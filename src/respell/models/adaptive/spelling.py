@@ -1,4 +1,4 @@
-"""A character n-gram model of modern words: how likely is a word that no list has?"""
+"""A character n-gram model of modern words, for the words that no list has."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,6 @@ import numpy as np
 
 from respell.arrays import Bytes, Floats
 from respell.kernels import inline_kernel, kernel
-from respell.models.adaptive.alphabet import BOUNDARY, SPACE, Strings, span
 from respell.models.adaptive.contexts import (
     DEPTH,
     ONE,
@@ -15,7 +14,7 @@ from respell.models.adaptive.contexts import (
     count_events,
     probabilities,
 )
-from respell.models.adaptive.edits import symbol_at
+from respell.models.adaptive.strings import BOUNDARY, SPACE, Strings, span, symbol_at
 
 SPLIT = 0.01
 """The probability that a token stands for one more word."""

@@ -28,7 +28,7 @@ def tally(keys: Longs, weights: Doubles | None = None) -> Tally:
 def joined(first: Longs, second: Longs) -> Longs:
     """Return the keys of ordered pairs."""
     mixed = first * np.int64(0x2545F4914F6CDD1D) + second
-    return (mixed ^ mixed >> 29) * np.int64(0x5851F42D4C957F2D)
+    return np.asarray((mixed ^ mixed >> 29) * np.int64(0x5851F42D4C957F2D))
 
 
 @inline_kernel

@@ -9,13 +9,13 @@ from respell.formats.pairs import Pair
 from respell.models.adaptive.corpus import NOT_A_WORD, Types
 from respell.models.adaptive.examples import dev_examples, held_out_examples
 from respell.models.adaptive.generative import Generative
-from respell.models.adaptive.learning import Progress, learn_generative
-from respell.models.adaptive.lexicon import Vocabulary
+from respell.models.adaptive.learning import Learner, Progress
 from respell.models.adaptive.model import AdaptiveModel
 from respell.models.adaptive.ranker import Ranker
 from respell.models.adaptive.ranker_training import Examples, adapt_ranker, combine
-from respell.models.adaptive.settings import AdaptiveSettings
+from respell.models.adaptive.settings import AdaptationSettings, AdaptiveSettings
 from respell.models.adaptive.training_text import TrainingText
+from respell.models.adaptive.vocabulary import gather_vocabulary
 from respell.models.base import TrainingData
 from respell.modern.counts import ModernCounts
 from respell.text.casing import lower
@@ -27,6 +27,7 @@ def train(
     modern: ModernCounts,
     *,
     settings: AdaptiveSettings | None = None,
+    adaptation: AdaptationSettings | None = None,
     ranker: Ranker | None = None,
     seed: int = 0,
     threads: int = 1,
@@ -43,7 +44,7 @@ def train(
         *held_out_examples(generative, text, settings),
     ]
     if examples:
-        ranker = adapt_ranker(ranker, combine(examples), settings.ranker, seed)
+        ranker = adapt_ranker(ranker, combine(examples), adaptation or AdaptationSettings(), seed)
     progress("Fitting the ranker", 1.0)
     fixed = _fixed_forms(data, language, types)
     model = AdaptiveModel(language, text.alphabet, generative, ranker.network, fixed, settings)
@@ -52,10 +53,10 @@ def train(
 
 
 def ranker_examples(
-    data: TrainingData, language: str, modern: ModernCounts, settings: AdaptiveSettings, seed: int
+    data: TrainingData, language: str, modern: ModernCounts, settings: AdaptiveSettings
 ) -> Examples:
     """Learn the noisy channel, and describe `data.dev` with it: what general weights learn from."""
-    text, generative = _learn(data, language, modern, settings, seed, 1, _quiet)
+    text, generative = _learn(data, language, modern, settings, 0, 1, _quiet)
     types = Types(text.alphabet, language)
     return combine(list(dev_examples(generative, types, data.dev, settings)))
 
@@ -74,12 +75,12 @@ def _learn(
     progress: Progress,
 ) -> tuple[TrainingText, Generative]:
     progress("Building the lexicon", 0.0)
-    vocabulary = Vocabulary.of(language, modern)
+    vocabulary = gather_vocabulary(language, modern)
     text = TrainingText(data, language, vocabulary.letters(), settings, seed)
     if not len(text.counts):
         fix = "Give historical text or labels that hold words, not only numbers and punctuation."
         raise RespellError("there are no historical words to learn from", fix=fix)
-    return text, learn_generative(text, vocabulary, settings, threads, progress)
+    return text, Learner(text, vocabulary, settings, threads, progress).learn()
 
 
 def _fixed_forms(data: TrainingData, language: str, types: Types) -> dict[str, tuple[str, float]]:

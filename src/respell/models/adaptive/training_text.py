@@ -10,11 +10,12 @@ import numpy as np
 
 from respell.arrays import Longs, starts_of
 from respell.formats.pairs import Pair, historical_side
-from respell.models.adaptive.alphabet import Alphabet, is_word, keys_of, letters_of, pack
+from respell.models.adaptive.alphabet import Alphabet, is_word, taken_apart
 from respell.models.adaptive.corpus import NOT_A_WORD, Text, Types
-from respell.models.adaptive.em import WeightedPairs
+from respell.models.adaptive.estimate import WeightedPairs
 from respell.models.adaptive.proposals import Labels
 from respell.models.adaptive.settings import AdaptiveSettings
+from respell.models.adaptive.strings import keys_of, pack
 from respell.models.adaptive.usage import Usage, count_usage
 from respell.models.base import TrainingData
 from respell.text.casing import lower
@@ -36,7 +37,7 @@ class GoldText(NamedTuple):
 
 
 def read_gold(types: Types, sentences: Sequence[Sequence[Pair]]) -> GoldText:
-    """Number labelled sentences."""
+    """Read labelled sentences."""
     text, words = types.read(historical_side(sentences))
     forms = [pair.modern for sentence in sentences for pair in sentence]
     encoded = [types.encode_modern(forms[word]) for word in words.tolist()]
@@ -62,8 +63,8 @@ class TrainingText:
         labelled = [*data.labelled, *([pair] for pair in data.dictionary)]
         pairs = Counter(chain.from_iterable(labelled))
         tokens = {*chain.from_iterable(unlabelled), *(pair.historical for pair in pairs)}
-        historical = _letters(tokens, language)
         modern = [*modern_letters, *_letters({pair.modern for pair in pairs}, language)]
+        historical = _letters(tokens, language)
         self.alphabet = Alphabet.of(modern, historical)
         self.letters = frozenset(historical), frozenset(modern)
 
@@ -76,14 +77,14 @@ class TrainingText:
         self.sources = types.strings()
         self.counts = np.bincount(self.text.types, minlength=len(types)).astype(np.float64)
         self.tokens = len(self.text.types)
-        self.labels = self.usage(self.gold)
+        self.labels = self.usage(self.gold, keys_of(self.sources))
         self.pairs = _weighted(pairs, types)
         starts = starts_of(np.bincount(self.pairs.types, minlength=len(types)))
         self.forms = Labels(self.pairs.forms, starts)
 
-    def usage(self, gold: GoldText) -> Usage:
-        """Count labelled sentences."""
-        return count_usage(gold.text, keys_of(self.sources)[gold.text.types], gold.modern)
+    def usage(self, gold: GoldText, keys: Longs) -> Usage:
+        """Count labelled sentences, under the given key for each type."""
+        return count_usage(gold.text, keys[gold.text.types], gold.modern)
 
     def sample(self, types: int) -> Text:
         """Return the first unlabelled sentences that have this many types between them."""
@@ -108,8 +109,8 @@ def _sample(
 
 def _letters(tokens: Iterable[str], language: str) -> dict[str, int]:
     """Count the characters of the words, in an order that does not depend on the tokens' own."""
-    counts = Counter(letters_of("".join(lower(t, language) for t in tokens if is_word(t))))
-    return dict(sorted(counts.items()))
+    text = "".join(lower(token, language) for token in tokens if is_word(token))
+    return dict(sorted(Counter(taken_apart(text)).items()))
 
 
 def _weighted(pairs: Counter[Pair], types: Types) -> WeightedPairs:

@@ -6,10 +6,9 @@ import numpy as np
 
 from respell.arrays import Bytes, Floats, Ints
 from respell.kernels import inline_kernel, kernel
-from respell.models.adaptive.alphabet import BOUNDARY, LONGEST_WORD, SPACE, Strings, span
 from respell.models.adaptive.contexts import DEPTH, distribution
-from respell.models.adaptive.edits import symbol_at
 from respell.models.adaptive.spelling import SPLIT, SpellingModel, history_after
+from respell.models.adaptive.strings import BOUNDARY, LONGEST_WORD, SPACE, Strings, span, symbol_at
 
 ROOT = 0
 UNGROWN = -1
@@ -89,7 +88,7 @@ def find_word(trie: Trie, word: Bytes) -> int:
 
 @inline_kernel
 def spell(trie: Trie, leaf: int, out: Bytes) -> int:
-    """Write the word that ends in `leaf` to `out`, and return its length, or 0 if it is too long."""
+    """Write the word that ends in `leaf` to `out`; return its length, or 0 if it is too long."""
     length, node = 0, trie.parent[leaf]
     while node != ROOT:
         length, node = length + 1, trie.parent[node]

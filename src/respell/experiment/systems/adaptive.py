@@ -1,0 +1,148 @@
+"""The `adaptive` cells, and the steps that learn the ranker's general weights."""
+
+from dataclasses import dataclass, replace
+from importlib.metadata import version
+
+import numpy as np
+
+from respell.errors import RespellError
+from respell.experiment.catalog import Catalog
+from respell.experiment.config import PARAMS_FILE, Cell, Drill
+from respell.experiment.drills import drill_data
+from respell.experiment.step import Step
+from respell.experiment.steps.data import PrepareCorpus
+from respell.experiment.steps.modern import PrepareModern
+from respell.experiment.steps.predict import Predict
+from respell.models.adaptive.settings import AdaptationSettings, AdaptiveSettings, RankerSettings
+from respell.models.base import Normalizer, TrainingData
+from respell.modern.archive import load_archive, save_archive
+from respell.modern.counts import ModernCounts
+
+_EXAMPLES_FORMAT = "ranker examples 1"
+_WITHOUT_WORDFREQ = "und"
+
+
+@dataclass(frozen=True)
+class RunDrill(Step):
+    """Learn the noisy channel under one drill, and describe held-out tokens with it."""
+
+    method = "drill"
+    product_name = "examples.npz"
+    corpus: PrepareCorpus
+    language: str
+    wordfreq: str
+    modern: PrepareModern | None
+    drill: Drill
+    examples: int
+    settings: AdaptiveSettings
+
+    def run(self) -> None:
+        """Write the features of each held-out token's candidates, and which is right."""
+        from respell.models.adaptive.training import ranker_examples
+
+        train, dev = self.corpus.load("train"), self.corpus.load("dev")
+        data = drill_data(train, dev, self.drill, self.examples)
+        language = _WITHOUT_WORDFREQ if self.drill.modern == "text" else self.language
+        arrays = ranker_examples(data, language, _counts(self.modern), self.settings)._asdict()
+        arrays["values"] = arrays["values"].astype(np.float16)
+        save_archive(self.product, _EXAMPLES_FORMAT, {"names": arrays.pop("names")}, arrays)
+
+
+@dataclass(frozen=True)
+class LearnRanker(Step):
+    """Learn the ranker's general weights from drills."""
+
+    method = "ranker"
+    product_name = "ranker.json"
+    drills: tuple[RunDrill, ...]
+    settings: RankerSettings
+
+    def run(self) -> None:
+        """Write the weights, marked with this step's key."""
+        from respell.models.adaptive.ranker_training import Examples, combine, learn_ranker
+
+        stored = (load_archive(drill.product, _EXAMPLES_FORMAT) for drill in self.drills)
+        examples = combine([Examples(tuple(head["names"]), **arrays) for head, arrays in stored])
+        learn_ranker(examples, self.settings).save(self.product, self.key)
+
+
+@dataclass(frozen=True)
+class TrainAdaptive(Predict):
+    """Train as `respell train` does, but from general weights that never saw the language."""
+
+    method = "adaptive"
+    language: str
+    wordfreq: str
+    modern: PrepareModern | None
+    ranker: LearnRanker
+    use_dev: bool
+    settings: AdaptiveSettings
+    adaptation: AdaptationSettings
+
+    def train(self, data: TrainingData) -> Normalizer:
+        """Train. No model is kept: with its lexicon it is large, and it is quickly made again."""
+        from respell.models.adaptive.ranker import Ranker
+        from respell.models.adaptive.training import train
+
+        return train(
+            data if self.use_dev else replace(data, dev=()),
+            self.language,
+            _counts(self.modern),
+            settings=self.settings,
+            adaptation=self.adaptation,
+            ranker=Ranker.load(self.ranker.product),
+            seed=self.split.seed,
+        )
+
+
+def _counts(modern: PrepareModern | None) -> ModernCounts:
+    return modern.load() if modern else ModernCounts.empty()
+
+
+def plan_ranker(
+    catalog: Catalog, *, without: str | None = None, wordfreq_alone: bool = False
+) -> LearnRanker:
+    """Return the step that learns general weights, from the drills in other languages if asked."""
+    section = catalog.study.adaptive
+    drills = tuple(
+        RunDrill(
+            f"{corpus}-{drill.modern}-n{drill.labels}",
+            catalog.corpus(corpus),
+            language,
+            version("wordfreq"),
+            None if drill.modern == "wordfreq" else catalog.modern(corpus),
+            drill,
+            section.drills.examples,
+            section.model,
+        )
+        for corpus in section.drills.corpora
+        if (language := catalog.corpora[corpus].language) != without
+        for drill in section.drills.conditions
+        if drill.modern == "wordfreq" or not wordfreq_alone
+    )
+    if not drills:
+        raise RespellError(
+            f"adaptive.drills leaves nothing to learn a ranker for {without} from",
+            path=PARAMS_FILE,
+            fix="Name a corpus in another language, and a condition with `modern: wordfreq`.",
+        )
+    languages = dict.fromkeys(drill.language for drill in drills)
+    return LearnRanker("-".join(languages), drills, section.ranker)
+
+
+def plan_adaptive(
+    catalog: Catalog, cell: Cell, *, wordfreq_alone: bool = False, use_dev: bool = True
+) -> Predict:
+    """Return the step of an `adaptive` cell."""
+    language = catalog.corpora[cell.corpus].language
+    return TrainAdaptive(
+        cell.label,
+        catalog.split(cell.corpus, cell.n, cell.seed),
+        language,
+        version("wordfreq"),
+        None if wordfreq_alone else catalog.modern(cell.corpus),
+        plan_ranker(catalog, without=language, wordfreq_alone=wordfreq_alone),
+        use_dev,
+        catalog.study.adaptive.model,
+        catalog.study.adaptive.adaptation,
+    )

@@ -1,0 +1,177 @@
+"""Training and using the whole model, on the demo corpus."""
+
+import json
+import random
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from respell.errors import RespellError
+from respell.formats.pairs import Pair, historical_side, read_pairs
+from respell.models.adaptive import storage
+from respell.models.adaptive.generative import CandidateCache
+from respell.models.adaptive.model import AdaptiveModel
+from respell.models.adaptive.ranker import Ranker
+from respell.models.adaptive.settings import AdaptiveSettings
+from respell.models.adaptive.training import ranker_examples, train
+from respell.models.base import Prediction, TrainingData
+from respell.modern.counts import ModernCounts, count_modern
+
+NO_WORDFREQ = "qaa"
+
+
+@pytest.fixture(scope="module")
+def demo(root):
+    return {part: read_pairs(root / f"workflow/demo/{part}.tsv") for part in ("train", "test")}
+
+
+@pytest.fixture(scope="module")
+def modern(demo, tmp_path_factory):
+    path = tmp_path_factory.mktemp("modern") / "modern.txt"
+    lines = (" ".join(p.modern for p in sentence) for sentence in chain(*demo.values()))
+    path.write_text("\n".join(lines), encoding="utf-8")
+    return count_modern([path], lambda line: line.lower().split())
+
+
+@pytest.fixture(scope="module")
+def data(demo):
+    return TrainingData(demo["train"][:10], historical_side(demo["train"][10:]))
+
+
+@pytest.fixture(scope="module")
+def model(data, modern):
+    return train(data, NO_WORDFREQ, modern)
+
+
+@pytest.fixture
+def saved(model, tmp_path):
+    model.save(tmp_path / "model")
+    return tmp_path / "model"
+
+
+def words(model, text):
+    return " ".join(prediction.word for prediction in model.normalize([text.split()])[0])
+
+
+def accuracy(model, sentences):
+    pairs = zip(chain(*sentences), chain(*model.normalize(historical_side(sentences))), strict=True)
+    return np.mean([pair.modern.lower() == guess.word.lower() for pair, guess in pairs])
+
+
+def test_wordfreq_alone_and_no_labels_mend_most_old_spellings(demo):
+    model = train(
+        TrainingData(unlabelled=historical_side(demo["train"])), "en", ModernCounts.empty()
+    )
+    unchanged = np.mean([pair.historical == pair.modern for pair in chain(*demo["test"])])
+    assert 1 - accuracy(model, demo["test"]) < (1 - unchanged) / 2
+
+
+def test_modern_text_makes_any_language_work(model, demo):
+    assert accuracy(model, demo["test"]) > 0.95
+
+
+def test_a_sentence_does_not_depend_on_the_others(model, demo, saved):
+    sentences = [[], *historical_side(demo["test"]), [","]]
+    alone = AdaptiveModel.load(saved)
+    alone._candidates = CandidateCache(alone._generative, alone._settings, most=5)
+    assert [alone.normalize([sentence])[0] for sentence in sentences] == model.normalize(sentences)
+
+
+def test_the_same_seed_gives_the_same_bytes_with_any_threads(data, modern, saved, monkeypatch):
+    monkeypatch.setattr("respell.models.adaptive.candidates._BLOCK", 16)
+    train(data, NO_WORDFREQ, modern, threads=3).save(saved.with_name("again"))
+    for path in saved.iterdir():
+        assert path.read_bytes() == (saved.with_name("again") / path.name).read_bytes()
+
+
+def test_any_token_gets_a_prediction_with_sound_probabilities(model):
+    rng = random.Random(0)
+    tokens = [
+        "".join(rng.choices("aeſvY-' ͤ7\0λ😀", k=rng.choice([1, 2, 5, 56, 99]))) for _ in range(400)
+    ]
+    for word, confidence, alternatives in model.normalize([tokens])[0]:
+        probabilities = [confidence, *(other.probability for other in alternatives)]
+        assert word
+        assert probabilities == sorted(probabilities, reverse=True)
+        assert 0 <= sum(probabilities) <= 1 + 1e-9
+
+
+@pytest.mark.parametrize("token", [",", "1623", "2nd", "Λόγος", "a" * 80])
+def test_what_it_cannot_read_is_copied(model, token):
+    assert model.normalize([[token]]) == [[Prediction(token, 1.0)]]
+
+
+def test_labels_are_obeyed_however_odd(data, modern):
+    odd = [Pair("yclept", "called"), Pair("&", "and"), Pair("ij", "2"), Pair("shalbe", "shall be")]
+    labelled = TrainingData([*data.labelled, odd], data.unlabelled, dictionary=[Pair("The", "yon")])
+    model = train(labelled, NO_WORDFREQ, modern)
+    assert words(model, "the ij shalbe & Yclept") == "yon 2 shall be and called"
+
+
+def test_context_decides_between_two_labels(tmp_path):
+    (tmp_path / "modern.txt").write_text("it is better than gold\nand then we left\n" * 50)
+    modern = count_modern([tmp_path / "modern.txt"], str.split)
+    texts = ["it is better than gold", "and then we left"] * 3
+    labelled = [[Pair(w.replace("than", "then"), w) for w in text.split()] for text in texts]
+    model = train(TrainingData(labelled), NO_WORDFREQ, modern)
+    assert words(model, "better then gold and then we left") == "better than gold and then we left"
+
+
+def test_dev_labels_teach_no_word(data, modern):
+    with_dev = TrainingData(data.labelled, data.unlabelled, dev=[[Pair("yclept", "called")]] * 20)
+    assert words(train(with_dev, NO_WORDFREQ, modern), "yclept") != "called"
+
+
+def test_the_shipped_weights_are_for_these_features(data, modern, demo):
+    drill = TrainingData(data.labelled, data.unlabelled, dev=demo["test"])
+    examples = ranker_examples(drill, NO_WORDFREQ, modern, AdaptiveSettings())
+    assert examples.names == Ranker.load().features
+    assert np.isfinite(examples.values).all()
+
+
+def test_nothing_to_learn_from_or_towards_is_refused(data, modern):
+    with pytest.raises(RespellError, match="no modern words"):
+        train(data, NO_WORDFREQ, ModernCounts.empty())
+    with pytest.raises(RespellError, match="no historical words"):
+        train(TrainingData(unlabelled=[["1", ","]]), NO_WORDFREQ, modern)
+
+
+def flip_a_byte(path):
+    content = bytearray(path.read_bytes())
+    content[len(content) // 2] ^= 1
+    path.write_bytes(content)
+
+
+@pytest.mark.parametrize("name", [storage.DESCRIPTION, storage.ARRAYS])
+@pytest.mark.parametrize(
+    "damage",
+    [
+        flip_a_byte,
+        Path.unlink,
+        lambda p: p.write_bytes(p.read_bytes()[:99]),
+        lambda p: p.write_text("[]"),
+    ],
+)
+def test_a_damaged_model_is_refused_by_name(saved, name, damage):
+    damage(saved / name)
+    with pytest.raises(RespellError, match=r"damaged|no model") as refusal:
+        AdaptiveModel.load(saved)
+    assert str(saved) in str(refusal.value)
+
+
+def test_a_newer_model_is_refused(saved):
+    stored = json.loads((saved / storage.DESCRIPTION).read_bytes())
+    (saved / storage.DESCRIPTION).write_text(json.dumps(stored | {"version": 2}))
+    with pytest.raises(RespellError, match="format 2, from a newer respell"):
+        AdaptiveModel.load(saved)
+
+
+def test_a_model_of_format_1_still_opens_and_answers_the_same():
+    folder = Path(__file__).with_name("format-1")
+    expected = json.loads(folder.with_suffix(".json").read_bytes())
+    predictions = AdaptiveModel.load(folder).normalize([[token for token, _, _ in expected]])[0]
+    assert [[word, pytest.approx(confidence, abs=1e-3)] for word, confidence, _ in predictions] == [
+        entry[1:] for entry in expected
+    ]

@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+
+from respell.models.adaptive.contexts import (
+    DEPTH,
+    ONE,
+    Events,
+    add_events,
+    count_events,
+    distribution,
+    probabilities,
+)
+
+OUTCOMES, CONCENTRATION, DISCOUNT = 5, 2.0, 0.5
+PRIOR = np.array([0.4, 0.3, 0.1, 0.1, 0.1], np.float32)
+
+
+def random_events(rng, size):
+    symbols = rng.choice([0, 1, 254], (size, DEPTH))
+    contexts = symbols @ 256 ** np.arange(DEPTH)[::-1]
+    outcomes, weights = rng.integers(OUTCOMES, size=size), rng.integers(1, 2 * ONE, size)
+    return Events(contexts, outcomes.astype(np.int32), weights.astype(np.int32))
+
+
+def by_the_formula(events, context):
+    result = PRIOR.astype(float)
+    for level in range(1, DEPTH + 1):
+        shift = 8 * (DEPTH - level)
+        here = events.contexts >> shift == context >> shift
+        counts = np.bincount(events.outcomes[here], events.weights[here] / ONE, OUTCOMES)
+        taken = DISCOUNT * np.minimum(counts, 1)
+        result = counts - taken + (CONCENTRATION + taken.sum()) * result
+        result /= counts.sum() + CONCENTRATION
+    return result
+
+
+def assert_follows(table, events, contexts):
+    out = np.empty(OUTCOMES, np.float32)
+    for context in contexts:
+        expected = by_the_formula(events, context)
+        distribution(table, PRIOR, context, out)
+        assert out == pytest.approx(expected, rel=1e-5)
+        assert out.sum() == pytest.approx(1)
+        assert probabilities(table, PRIOR, context, 4, 0, 2) == pytest.approx(expected[[4, 0, 2]])
+
+
+@pytest.mark.parametrize("size", [0, 1, 30, 2000])
+def test_probabilities_follow_the_formula(size):
+    rng = np.random.default_rng(size)
+    events = random_events(rng, size)
+    table = count_events(events, CONCENTRATION, DISCOUNT)
+    assert_follows(table, events, [*events.contexts[:20], *random_events(rng, 20).contexts])
+
+
+def test_taking_events_out_equals_never_counting_them():
+    events = random_events(np.random.default_rng(0), 60)
+    table = count_events(events, CONCENTRATION, DISCOUNT)
+    before = table.entries.copy()
+    add_events(table, events, 0, 25, -1)
+    assert_follows(table, Events(*(column[25:] for column in events)), events.contexts)
+    add_events(table, events, 0, 25, +1)
+    assert (table.entries == before).all()

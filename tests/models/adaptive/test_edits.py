@@ -1,0 +1,105 @@
+"""The edit model and the beam search, against plain dynamic programming over every alignment."""
+
+import random
+from functools import cache
+
+import numpy as np
+import pytest
+
+from respell.models.adaptive import edits
+from respell.models.adaptive.alphabet import Alphabet
+from respell.models.adaptive.beam import begin_source, new_beam, search
+from respell.models.adaptive.contexts import distribution
+from respell.models.adaptive.edit_prior import edit_prior, plain_symbols
+from respell.models.adaptive.estimate import WeightedPairs, count_own, initial_estimate, maximize
+from respell.models.adaptive.spelling import learn_spelling, spelling_score
+from respell.models.adaptive.strings import pack
+from respell.models.adaptive.trie import build_trie
+
+LETTERS = "anuv"
+ALPHABET = Alphabet.of(LETTERS, {})
+PRIOR = edit_prior(ALPHABET, frozenset(LETTERS))
+UNTRAINED = initial_estimate((PRIOR, PRIOR), plain_symbols(ALPHABET), 2.0, 0.5)
+RNG = random.Random(0)
+WORDS = sorted({"".join(RNG.choices("anu", k=RNG.randint(1, 5))) for _ in range(60)})
+OLD = [word.replace("u", "v").replace("an", "ann") for word in WORDS]
+
+
+def strings(words):
+    return pack([ALPHABET.encode(word) for word in words])
+
+
+def learned(first=0):
+    types = np.arange(first, len(WORDS))
+    pairs = WeightedPairs(types, strings(WORDS[first:]), np.ones(len(types)))
+    return maximize(UNTRAINED, strings(OLD), pairs)
+
+
+def score(model, source, target):
+    source, target = strings([source]).symbols, strings([target]).symbols
+    return edits.align(model, source, target, edits.new_grid())
+
+
+def best_path(model, source, target):
+    source, target = strings([source]).symbols, [*ALPHABET.encode(target)]
+
+    @cache
+    def rest(i, j):
+        p = np.empty(2 * len(ALPHABET), np.float32)
+        context = edits.edit_context(source, i, target[j - 1] if j else 0)
+        distribution(model.counts, model.prior[source[i] if i < len(source) else 0], context, p)
+        assert p.sum() == pytest.approx(1, rel=1e-5)
+        if (i, j) == (len(source), len(target)):
+            return float(p[0])
+        ways = [p[0] * rest(i + 1, j)] if i < len(source) else []
+        if j < len(target):
+            ways.append(p[2 * target[j] + 1] * rest(i, j + 1))
+            if i < len(source):
+                ways.append(p[2 * target[j]] * rest(i + 1, j + 1))
+        return float(max(ways))
+
+    return np.log(rest(0, 0))
+
+
+def test_an_alignment_is_the_best_of_all_for_a_likely_pair_and_never_better():
+    model = learned().direct.model
+    for old, word, other in zip(OLD, WORDS, reversed(WORDS), strict=True):
+        assert score(model, old, word) == pytest.approx(best_path(model, old, word), abs=1e-4)
+        assert score(model, old, other) <= best_path(model, old, other) + 1e-4
+
+
+def test_edits_carry_over_to_new_words():
+    channel, direct = (editor.model for editor in learned())
+    assert score(direct, "vannavv", "uanauu") > np.log(0.3) > score(direct, "vannavv", "uannauu")
+    assert score(channel, "uanauu", "vannavv") > np.log(0.3)
+
+
+def test_a_word_left_out_scores_as_if_it_had_never_been_counted():
+    estimate, without = learned(), learned(first=1).direct.model
+    with_own = score(estimate.direct.model, OLD[0], WORDS[0])
+    count_own(estimate, 0, -1)
+    left_out = score(estimate.direct.model, OLD[0], WORDS[0])
+    assert left_out == pytest.approx(score(without, OLD[0], WORDS[0]))
+    assert left_out < with_own
+
+
+@pytest.mark.parametrize("source", ["vann", "a", "nvnna", "annv"])
+def test_a_wide_beam_finds_the_best_words(source):
+    model, spelling = learned().direct.model, learn_spelling(strings(WORDS), len(ALPHABET))
+    weights = np.random.default_rng(0).uniform(0.01, 1, len(WORDS)).astype(np.float32)
+    trie, beam = build_trie(strings(WORDS), weights), new_beam(len(ALPHABET))
+    begin_source(beam, strings([source]).symbols)
+    count = search(model, spelling, trie, strings([source]).symbols, beam, 200, 1e-12, 3)
+
+    merits = np.log(weights) + [best_path(model, source, word) for word in WORDS]
+    found = trie.first[beam.current.node[:count]]
+    assert 2 <= count <= 3
+    assert sorted(found) == sorted(np.argsort(-merits)[:count])
+    assert np.log(beam.current.merit[:count]) == pytest.approx(merits[found], abs=1e-4)
+
+
+def test_spelling_prefers_what_looks_like_the_lexicon():
+    spelling = learn_spelling(strings(WORDS), len(ALPHABET))
+    like, unlike = (spelling_score(spelling, strings([w]).symbols) for w in ("nauna", "navna"))
+    assert like[0] > unlike[0] + 3
+    assert like[1] > unlike[1]

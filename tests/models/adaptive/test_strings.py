@@ -1,0 +1,73 @@
+import random
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from respell.models.adaptive.alphabet import Alphabet
+from respell.models.adaptive.strings import LONGEST_WORD, backwards, pack, sorted_order
+from respell.models.adaptive.tally import joined, tally
+from respell.models.adaptive.trie import build_trie, find_word
+
+ALPHABET = Alphabet.of("abs\u0308'7", {"ſ": 1})
+
+
+def random_words(seed, symbols=b"\x01\x03\xfe", longest=18):
+    rng = random.Random(seed)
+    stem = bytes(rng.choices(symbols, k=longest))
+    return [
+        stem[: rng.randrange(longest)] + bytes(rng.choices(symbols, k=rng.randint(1, 3)))
+        for _ in range(300)
+    ]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_words_are_sorted_as_python_sorts_them(seed):
+    words = random_words(seed)
+    assert [words[i] for i in sorted_order(pack(words))] == sorted(words)
+
+
+def test_backwards():
+    assert backwards(pack([b"abc", b"", b"de"])).symbols.tobytes() == b"cbaed"
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_trie_has_exactly_its_words(seed):
+    others = random_words(seed)
+    words = sorted(set(others[::2]))
+    weights = np.random.default_rng(seed).random(len(words), np.float32)
+    trie = build_trie(pack(words), weights)
+    assert trie.outlook[1:].max() == weights.max()
+    for word in others:
+        assert find_word(trie, pack([word]).symbols) == (words.index(word) if word in words else -1)
+
+
+def test_encoding_many_words_equals_encoding_each():
+    rng = random.Random(0)
+    words = ["".join(rng.choices("abäs'-7 x\0ſ", k=rng.randrange(4))) for _ in range(500)]
+    words += ["a" * LONGEST_WORD, "ä" * LONGEST_WORD]
+    encoded, kept = ALPHABET.encode_all(words)
+    assert kept.tolist() == [i for i, word in enumerate(words) if ALPHABET.encode(word)]
+    assert [ALPHABET.decode(encoded, row) for row in range(len(kept))] == [words[i] for i in kept]
+
+
+@pytest.mark.parametrize(("token", "read"), [("ãb", "ab"), ("ª", "a"), ("a\u00adſ", "aſ")])
+def test_unknown_letters_are_read_as_their_plain_forms(token, read):
+    assert ALPHABET.encode_nearest(token) == ALPHABET.encode(read) is not None
+
+
+@pytest.mark.parametrize("token", ["", "'", "a7", "λόγος", "\u0308"])
+def test_what_is_no_word_has_no_symbols(token):
+    assert ALPHABET.encode_nearest(token) is None
+
+
+def test_a_tally_counts_as_a_counter_does():
+    keys = np.random.default_rng(0).integers(-50, 50, 200)
+    asked, counter = np.arange(-60, 60), Counter(keys.tolist())
+    assert tally(keys).of(asked).tolist() == [counter[key] for key in asked.tolist()]
+    assert not tally(keys[:0]).of(asked).any()
+
+
+def test_joined_keys_keep_their_order():
+    a, b, c = np.indices((12, 12, 12)).reshape(3, -1)
+    assert len(set(joined(a, joined(b, c)).tolist())) == len(a)
