@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+from respell.experiment.plan import Pipeline
 from respell.experiment.versions import METHOD_VERSIONS
 
 
@@ -56,3 +57,11 @@ def test_modern_text_is_the_mirrors_if_it_has_any_and_else_wikipedia(plan, tmp_p
     (tmp_path / "mirror/modern/de/klexikon.txt.xz").touch()
     monkeypatch.setenv("RESPELL_MIRROR", str(tmp_path / "mirror"))
     assert (collections()["de"], collections()["sv"]) == ("open-text", "wikipedia")
+
+
+def test_studies_share_their_work_and_each_writes_its_own_records(params):
+    pipeline = Pipeline({"first": params["demo"], "second": params["demo"]})
+    first, second = (plan.cells[0] for plan in pipeline.plans.values())
+    assert first.predictions.product == second.predictions.product
+    assert first.product != second.product
+    assert {first.product, second.product} <= pipeline.by_product.keys()

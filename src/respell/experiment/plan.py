@@ -1,6 +1,7 @@
 """From the studies in `params.yaml` to the steps that compute their records."""
 
 from collections.abc import Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -69,8 +70,9 @@ class Pipeline:
     def __init__(self, params: Mapping[str, Any]) -> None:
         self.studies = parse_studies(params)
         self.plans = {name: Plan(name, study) for name, study in self.studies.items()}
-        ends = [step for plan in self.plans.values() for step in [*plan.records, plan.ranker]]
-        steps = list(with_ancestors(ends))
+        # One walk for each study: two studies may have a record's job in common, but not its file.
+        ends = ([*plan.records, plan.ranker] for plan in self.plans.values())
+        steps = list(chain.from_iterable(map(with_ancestors, ends)))
         self.by_job = {step.job: step for step in steps}
         self.by_product = {step.product: step for step in steps}
 
