@@ -10,6 +10,7 @@ import pytest
 from respell.errors import RespellError
 from respell.experiment import download
 from respell.experiment.sheets import Source
+from respell.experiment.steps.data import Retrieve
 from respell.experiment.steps.modern import ExtractWikipedia
 from respell.experiment.store import retrieve
 
@@ -105,6 +106,22 @@ def test_mirror_is_read_in_place_and_verified(server, tmp_path, monkeypatch):
     with pytest.raises(RespellError, match=r"file\.xz: wrong checksum"):
         retrieve(SOURCE)
     assert server.requests == []
+
+
+def test_file_edited_after_it_was_verified_is_refused(project):
+    Path("file").write_bytes(CONTENT)
+    step = Retrieve("mine", (Source("file", SOURCE.sha256),))
+    step.run()
+    Path("file").write_bytes(CONTENT[:-1])
+    with pytest.raises(RespellError, match="file: wrong checksum"):
+        step.paths()
+
+
+def test_address_without_a_scheme(project):
+    with Path("workflow/upstreams.tsv").open("a") as sheet:
+        sheet.write("remote\t127.0.0.1/files\n")
+    with pytest.raises(RespellError, match=r"upstreams\.tsv, line \d+: url: "):
+        retrieve(SOURCE)
 
 
 def test_only_the_parts_of_a_dump_that_the_budget_needs_are_fetched(server):

@@ -29,7 +29,7 @@ class Upstream(SheetRow, frozen=True):
 
     sheet = Path("workflow/upstreams.tsv")
     folder: str
-    url: str
+    url: Annotated[str, StringConstraints(pattern=r"^https?://\S+$")]
 
 
 class ModernSource(SheetRow, frozen=True):
@@ -89,5 +89,6 @@ def read_sheet(row_type: type[Row], project: Path = Path()) -> list[Row]:
         except ValidationError as error:
             problem = error.errors()[0]
             cause = ": ".join([*map(str, problem["loc"][:1]), problem["msg"]])
-            raise RespellError(cause, path=path, line=number) from None
+            fix = f"A row has these cells, with a tab between them: {', '.join(header)}."
+            raise RespellError(cause, path=path, line=number, fix=fix) from None
     return rows

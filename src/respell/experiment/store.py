@@ -25,7 +25,7 @@ def url_of(path: str) -> str | None:
     """Return the address of a file whose first folder is in the sheet of upstreams."""
     folder, _, rest = path.partition("/")
     urls = {row.folder: row.url for row in read_sheet(Upstream)}
-    return f"{urls[folder]}/{urllib.parse.quote(rest)}" if folder in urls else None
+    return f"{urls[folder].rstrip('/')}/{urllib.parse.quote(rest)}" if folder in urls else None
 
 
 def pin(source: Source) -> Source:

@@ -9,7 +9,7 @@ from respell.experiment.corpora import PARTS, Part, Segments, load_part
 from respell.experiment.sheets import Source
 from respell.experiment.splits import split
 from respell.experiment.step import Step
-from respell.files import atomic_write, read_lines
+from respell.files import atomic_write
 from respell.formats.pairs import Pair, read_pairs, write_pairs
 from respell.models.base import TrainingData
 
@@ -24,14 +24,13 @@ class Retrieve(Step):
 
     def run(self) -> None:
         """List where the files are."""
-        places = [store.retrieve(source) for source in self.sources]
+        places = self.paths()
         with atomic_write(self.product) as file:
             file.writelines(f"{place}\n" for place in places)
 
     def paths(self) -> list[Path]:
-        """Return where the files are. One that has moved since is found and verified anew."""
-        listed = zip(map(Path, read_lines(self.product)), self.sources, strict=True)
-        return [place if place.exists() else store.retrieve(source) for place, source in listed]
+        """Return where the files are, verified anew: one may have been moved or edited since."""
+        return [store.retrieve(source) for source in self.sources]
 
 
 @dataclass(frozen=True)

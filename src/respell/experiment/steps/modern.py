@@ -51,7 +51,8 @@ class ExtractWikipedia(Step):
         listing = store.retrieve(self.listing)
         entries = [*filter(None, map(_LISTED_PART.fullmatch, read_lines(listing)))]
         if not entries:
-            raise RespellError("this lists no .xml or .xml.bz2 file", path=listing)
+            fix = "If it was downloaded, delete it so that it is fetched again."
+            raise RespellError("this lists no .xml or .xml.bz2 file", path=listing, fix=fix)
         entries.sort(key=lambda entry: [int(digits) for digits in re.findall(r"\d+", entry[2])])
         folder = PurePosixPath(self.listing.path).parent
         return (Source(str(folder / entry[2]), entry[1]) for entry in entries)
