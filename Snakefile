@@ -5,9 +5,6 @@ from snakemake.utils import min_version
 min_version("9.0")
 
 
-configfile: "params.yaml"
-
-
 include: "workflow/rules/common.smk"
 include: "workflow/rules/data.smk"
 include: "workflow/rules/modern.smk"
@@ -49,7 +46,7 @@ rule records:
 rule default_ranker:
     """Learn the weights that the package ships, from the drills in all languages."""
     input:
-        str(PIPELINE.plans["benchmark"].ranker.product),
+        benchmark_ranker,
     log:
         "work/logs/default_ranker.log",
     localrule: True

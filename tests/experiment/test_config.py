@@ -2,6 +2,7 @@ import pytest
 
 from respell.errors import RespellError
 from respell.experiment.config import parse_studies
+from respell.experiment.params import read_params
 from respell.experiment.plan import Pipeline
 
 
@@ -37,3 +38,21 @@ def test_overlapping_blocks_give_each_cell_once(params):
     params["demo"]["grid"] = [block, block | {"n": ["all"], "seeds": [0, 1]}]
     cells = parse_studies(params)["demo"].cells()
     assert [(cell.n, cell.seed) for cell in cells] == [("0", 0), ("all", 0), ("all", 1)]
+
+
+def test_params_are_read_as_plain_yaml(params):
+    assert read_params() == params
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("demo:\n  n: 1\n  seeds: [0]\n  n: 2\n", "params.yaml, line 4: n is set twice"),
+        ("demo:\n  n: 1\n\tseeds: [0]\n", r"(?s)not valid YAML: .*params.yaml., line 3"),
+        ("# Nothing.\n", "there is no study"),
+    ],
+)
+def test_bad_params_file(project, text, message):
+    (project / "params.yaml").write_text(text)
+    with pytest.raises(RespellError, match=message):
+        read_params()

@@ -4,12 +4,25 @@ import sys
 
 from respell.errors import RespellError
 from respell.experiment.machine import usable_cores, usable_memory_mb
+from respell.experiment.params import read_params
 from respell.experiment.plan import PARAMS_VARIABLE, Pipeline
 
-try:
-    PIPELINE = Pipeline(config)
-except RespellError as error:
-    sys.exit(f"error: {error}")
+
+def call_or_exit(function, *arguments):
+    try:
+        return function(*arguments)
+    except RespellError as error:
+        sys.exit(f"error: {error}")
+
+
+# Snakemake's own reader names no line in its errors, and takes a key that is set twice.
+call_or_exit(read_params)
+
+
+configfile: "params.yaml"
+
+
+PIPELINE = call_or_exit(Pipeline, config)
 os.environ[PARAMS_VARIABLE] = json.dumps(config)
 
 # ./run builds this environment, adds the rest of envs/ to it, and runs every job in it.
@@ -42,6 +55,10 @@ def modern_memory_mb(wildcards):
 
 def hmm_memory_mb(wildcards):
     return 3000 if PIPELINE.by_job[wildcards.job].settings.pruning else 16000
+
+
+def benchmark_ranker(wildcards):
+    return str(PIPELINE.plans["benchmark"].ranker.product)
 
 
 def records_to_compute(study):

@@ -8,16 +8,13 @@ import sys
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from respell.errors import RespellError
 from respell.experiment.artifacts import gather_artifacts
-from respell.experiment.config import PARAMS_FILE, Study, check_names, parse_studies
+from respell.experiment.config import Study, check_names, parse_studies
+from respell.experiment.params import read_params
 from respell.experiment.plan import PARAMS_VARIABLE, RESULTS, Pipeline, Plan
 from respell.experiment.report.comparison import compare
 from respell.experiment.report.results import Results
-from respell.experiment.report.writing import write_report
-from respell.files import read_text
 
 log = logging.getLogger("respell")
 
@@ -31,7 +28,7 @@ def main() -> None:
     except RespellError as error:
         log.error("error: %s", error)
         sys.exit(1)
-    except BrokenPipeError:
+    except (BrokenPipeError, KeyboardInterrupt):
         sys.exit(1)
     except Exception:
         log.exception("failed")
@@ -76,6 +73,9 @@ def _step(params: dict[str, Any], arguments: argparse.Namespace) -> None:
 
 
 def _report(params: dict[str, Any], arguments: argparse.Namespace) -> None:
+    # Importing matplotlib would add half a second to every step.
+    from respell.experiment.report.writing import write_report
+
     with_records = [name for name in params if (RESULTS / name / "records").is_dir()]
     for name in [arguments.study] if arguments.study else with_records:
         print(write_report(Results(name, _study(params, name))))
@@ -99,10 +99,7 @@ def _study(params: dict[str, Any], name: str) -> Study:
 def _read_params() -> Any:
     if PARAMS_VARIABLE in os.environ:
         return json.loads(os.environ[PARAMS_VARIABLE])
-    try:
-        return yaml.safe_load("".join(read_text(PARAMS_FILE)))
-    except yaml.YAMLError as error:
-        raise RespellError(f"this is not valid YAML: {error}", path=PARAMS_FILE) from None
+    return read_params()
 
 
 def _start_logging(path: Path | None) -> None:
