@@ -28,6 +28,7 @@ stages:
     outs:
       - results/benchmark/scores.csv: {cache: false}
       - results/benchmark/tables: {cache: false}
+      - results/benchmark/figures: {cache: false}
     metrics:
       - results/benchmark/metrics.json: {cache: false}
     plots:

@@ -98,12 +98,13 @@ benchmark:
         - {modern: all, labels: 1000, text: 30000}
         - {modern: all, labels: 5000, text: 10000}
         - {modern: all, labels: 50000, text: 0}
-        - {modern: all, labels: 0, text: 5000, unchanged: 0.9}
-        - {modern: text, labels: 0, text: 5000}
+        - {modern: all, labels: 0, text: 10000, unchanged: 0.85, archaic: 0.05}
+        - {modern: text, labels: 0, text: 5000, archaic: 0.03}
         - {modern: wordfreq, labels: 0, text: 20000}
         - {modern: wordfreq, labels: 0, text: 500}
-        - {modern: wordfreq, labels: 0, text: 10000, unchanged: 0.9}
-        - {modern: wordfreq, labels: 0, text: 2000, unchanged: 0.98}
+        - {modern: wordfreq, labels: 0, text: 10000, unchanged: 0.75, archaic: 0.05}
+        - {modern: wordfreq, labels: 0, text: 10000, unchanged: 0.9, archaic: 0.04}
+        - {modern: wordfreq, labels: 0, text: 2000, unchanged: 0.98, archaic: 0.02}
         - {modern: wordfreq, labels: 100, text: 3000}
         - {modern: wordfreq, labels: 2000, text: 10000}
 

@@ -31,3 +31,8 @@ def gather_rows(starts: Longs, rows: Ints | Longs) -> tuple[Longs, Longs]:
     new_starts = starts_of(lengths)
     items = np.arange(new_starts[-1]) + np.repeat(starts[:-1][rows] - new_starts[:-1], lengths)
     return items, new_starts
+
+
+def run_starts(values: Longs) -> Longs:
+    """Return where each run of equal values begins."""
+    return np.flatnonzero(np.diff(values, prepend=~values[:1]))

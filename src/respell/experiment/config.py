@@ -69,6 +69,8 @@ class Drill(_Section):
     """Tokens of unlabelled text."""
     unchanged: float | None = Field(default=None, gt=0, le=1)
     """Old spellings are replaced by their gold forms until this share of the text is modern."""
+    archaic: float = Field(default=0, ge=0, lt=0.5)
+    """The share of tokens that become words like `thy`: common, rare today, and rightly spelled."""
 
 
 class Drills(_Section):

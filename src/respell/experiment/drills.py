@@ -13,13 +13,21 @@ from respell.experiment.splits import sample
 from respell.formats.pairs import Pair, historical_side
 from respell.models.base import TrainingData
 
+_SHORT = range(3, 6)
+_COMMON = 150
+_LARGEST_SHARE = 0.01
+
 
 def drill_data(train: Segments, dev: Segments, drill: Drill, examples: int) -> TrainingData:
     """Return a drill's labels and text, and as `dev` the tokens that the ranker will learn from."""
     seed = drill.model_dump_json()
-    if drill.unchanged is not None:
-        replaced = _pairs_to_modernize(train + dev, drill.unchanged)
-        train, dev = _modernized(train, replaced), _modernized(dev, replaced)
+    counts = Counter(chain.from_iterable(train + dev))
+    changes = _modernizations(counts, drill.unchanged or 0) | _archaisms(
+        counts, drill.archaic, seed
+    )
+    train, dev = (
+        [[changes.get(p, p) for p in segment] for segment in part] for part in (train, dev)
+    )
     # Dev sets come first: being other texts than the training sets, they are more like new text.
     held_out, _ = sample(dev, examples, seed)
     more, train = sample(train, examples - sum(map(len, held_out)), seed)
@@ -28,22 +36,36 @@ def drill_data(train: Segments, dev: Segments, drill: Drill, examples: int) -> T
     return TrainingData(labelled, historical_side(text), held_out + more)
 
 
-def _pairs_to_modernize(segments: Segments, unchanged: float) -> set[Pair]:
-    """Pick old spellings at random until, without them, this share of the tokens is modern."""
-    counts = Counter(chain.from_iterable(segments))
+def _modernizations(counts: Counter[Pair], unchanged: float) -> dict[Pair, Pair]:
+    """Replace old spellings at random until this share of the tokens is modern."""
     old = [pair for pair in counts if pair.historical != pair.modern]
     excess = sum(counts[pair] for pair in old) - (1 - unchanged) * counts.total()
-    chosen = set()
-    for pair in sorted(old, key=lambda pair: hashlib.sha256(pair.modern.encode()).digest()):
-        if excess <= 0:
-            break
-        chosen.add(pair)
-        excess -= counts[pair]
-    return chosen
+    changes = {}
+    for pair in sorted(old, key=lambda pair: _lot(pair.modern)):
+        if excess > 0:
+            changes[pair] = Pair(pair.modern, pair.modern)
+            excess -= counts[pair]
+    return changes
 
 
-def _modernized(segments: Segments, replaced: set[Pair]) -> Segments:
-    return [
-        [Pair(pair.modern, pair.modern) if pair in replaced else pair for pair in segment]
-        for segment in segments
-    ]
+def _archaisms(counts: Counter[Pair], share: float, seed: str) -> dict[Pair, Pair]:
+    """Put short, rare words in the place of common ones, in this share of the tokens.
+
+    The corpora have few such words, and many abbreviations. From them alone a ranker learns that
+    a word far commoner than it is today must stand for another, and turns `thy` into `they`.
+    """
+    forms = Counter(pair.modern for pair in counts.elements())
+    rare = [form for form, count in forms.items() if count <= 2 and form.isalpha()]
+    rare = sorted((form for form in rare if len(form) in _SHORT), key=lambda f: _lot(seed + f))
+    common = sorted((form for form, _ in forms.most_common(_COMMON)), key=lambda f: _lot(seed + f))
+    substitutes, room = {}, share * counts.total()
+    for form, substitute in zip(common, rare, strict=False):
+        if forms[form] <= min(room, _LARGEST_SHARE * counts.total()):
+            substitutes[form] = Pair(substitute, substitute)
+            room -= forms[form]
+    return {pair: substitutes[pair.modern] for pair in counts if pair.modern in substitutes}
+
+
+def _lot(text: str) -> bytes:
+    """Return a random number that no version of Python or numpy can change."""
+    return hashlib.sha256(text.encode()).digest()

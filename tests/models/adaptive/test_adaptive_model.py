@@ -175,3 +175,9 @@ def test_a_model_of_format_1_still_opens_and_answers_the_same():
     assert [[word, pytest.approx(confidence, abs=1e-3)] for word, confidence, _ in predictions] == [
         entry[1:] for entry in expected
     ]
+
+
+def test_a_dictionary_alone_is_enough_and_its_forms_become_words(modern):
+    dictionary = [Pair("quarrell", "quarrel"), Pair("vnder", "under"), Pair("vsurpe", "usurp")]
+    model = train(TrainingData(dictionary=dictionary), NO_WORDFREQ, modern)
+    assert words(model, "vnder vsurp") == "under usurp"

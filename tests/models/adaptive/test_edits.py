@@ -70,8 +70,8 @@ def test_an_alignment_is_the_best_of_all_for_a_likely_pair_and_never_better():
 
 def test_edits_carry_over_to_new_words():
     channel, direct = (editor.model for editor in learned())
-    assert score(direct, "vannavv", "uanauu") > np.log(0.3) > score(direct, "vannavv", "uannauu")
-    assert score(channel, "uanauu", "vannavv") > np.log(0.3)
+    assert score(direct, "vannavv", "uanauu") > score(direct, "vannavv", "uannauu") + 1
+    assert score(channel, "uanauu", "vannavv") > score(channel, "uanauu", "uanauu") + 5
 
 
 def test_a_word_left_out_scores_as_if_it_had_never_been_counted():

@@ -5,6 +5,7 @@ from statistics import fmean, stdev
 
 from respell.evaluation.significance import mcnemar
 from respell.experiment.records import Outcome, Record
+from respell.experiment.report.curves import MEAN, learning_curves
 from respell.experiment.report.layout import Table
 from respell.experiment.report.results import Results, Row
 from respell.experiment.steps.scoring import COVERAGE_AT
@@ -18,6 +19,10 @@ _THEIRS = (
     "Wikipedia, and their own labelled samples."
 )
 _PUBLISHED = "published: as printed by Makarov & Clematide (2020)."
+_BEST = (
+    "best published: the best of the authors' released predictions; for n = all, the best "
+    "supervised result of Bollmann (2019), as they print it."
+)
 _COLLECTIONS = {
     "open-text": "a far smaller stand-in for Wikipedia, with novels, Bibles and word lists in it",
     "demo": "synthetic; these figures mean nothing",
@@ -28,6 +33,7 @@ def build_tables(results: Results) -> dict[str, Table]:
     """Return the tables that have something to show, by the name of their files."""
     tables = {
         "accuracy": _accuracy(results),
+        "summary": _summary(results),
         "against-authors": _against_authors(results),
         "cer": _of_ours(
             results,
@@ -71,6 +77,20 @@ def _accuracy(results: Results) -> Table:
         groups.append(group)
     sources = [_THEIRS, _PUBLISHED] if results.released else []
     return _by_corpus(results, "Word accuracy (%)", groups, sources)
+
+
+def _summary(results: Results) -> Table:
+    curves = learning_curves(results)
+    lines = [
+        [curve.name, *(_number(curve.points.get(n, {}).get(MEAN)) for n in results.sizes)]
+        for curve in curves
+        if any(MEAN in point for point in curve.points.values())
+    ]
+    header = ["system", *(f"n = {n}" for n in results.sizes)]
+    notes = [_PROTOCOL, *([_THEIRS, _BEST] if results.released else [])]
+    notes += _modern_notes(row.modern for row in results.rows)
+    title = f"Mean word accuracy over {', '.join(results.corpora)} (%)"
+    return Table(title, header, [lines], notes, text_columns=1)
 
 
 def _of_ours(results: Results, title: str, measure: Measure) -> Table:

@@ -7,6 +7,7 @@ from pathlib import Path
 from statistics import fmean
 
 from respell.experiment.records import Record
+from respell.experiment.report.figures import build_figures
 from respell.experiment.report.results import Results
 from respell.experiment.report.tables import build_tables
 from respell.files import atomic_folder, atomic_write
@@ -18,7 +19,7 @@ _SCORE_COLUMNS = (
 
 
 def write_report(results: Results) -> str:
-    """Write `scores.csv`, the tables, and DVC's metrics and plot. Return what to tell the user."""
+    """Write `scores.csv`, tables, figures, and DVC's metrics and plot. Return what to say."""
     folder = results.folder
     records = [
         record
@@ -34,6 +35,9 @@ def write_report(results: Results) -> str:
         for name, table in tables.items():
             (draft / f"{name}.md").write_text(table.markdown(), encoding="utf-8")
             (draft / f"{name}.tex").write_text(table.latex(), encoding="utf-8")
+    with atomic_folder(folder / "figures") as draft:
+        for name, drawing in build_figures(results).items():
+            (draft / f"{name}.svg").write_text(drawing, encoding="utf-8")
     scores = tables["accuracy"].markdown() if "accuracy" in tables else ""
     return f"\n{scores}\nScores: {folder / 'scores.csv'}\nTables: {folder / 'tables'}\n"
 

@@ -20,6 +20,7 @@ from respell.modern.counts import ModernCounts
 
 _EXAMPLES_FORMAT = "ranker examples 1"
 _WITHOUT_WORDFREQ = "und"
+_WORDFREQ = version("wordfreq")
 
 
 @dataclass(frozen=True)
@@ -109,7 +110,7 @@ def plan_ranker(
             f"{corpus}-{drill.modern}-n{drill.labels}",
             catalog.corpus(corpus),
             language,
-            version("wordfreq"),
+            _WORDFREQ,
             None if drill.modern == "wordfreq" else catalog.modern(corpus),
             drill,
             section.drills.examples,
@@ -139,7 +140,7 @@ def plan_adaptive(
         cell.label,
         catalog.split(cell.corpus, cell.n, cell.seed),
         language,
-        version("wordfreq"),
+        _WORDFREQ,
         None if wordfreq_alone else catalog.modern(cell.corpus),
         plan_ranker(catalog, without=language, wordfreq_alone=wordfreq_alone),
         use_dev,

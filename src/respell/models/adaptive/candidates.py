@@ -14,6 +14,7 @@ from respell.models.adaptive.proposals import Labels, propose
 from respell.models.adaptive.second_opinion import add_second_opinion
 from respell.models.adaptive.settings import AdaptiveSettings
 from respell.models.adaptive.strings import LONGEST_WORD, Strings, pack
+from respell.models.adaptive.trie import Trie
 
 _BLOCK = 512
 
@@ -70,6 +71,8 @@ class Finder(NamedTuple):
     """What it takes to find and score candidates."""
 
     lexicon: Lexicon
+    labelled_forms: Trie
+    """The modern forms in the labels, some of which the lexicon lacks."""
     estimate: Estimate
     second_opinion: Estimate
 
@@ -87,11 +90,20 @@ def find_candidates(
     """Search for the candidates of at least one word. The result does not depend on `threads`."""
     count = len(sources.starts) - 1
     known = labels or Labels(pack([]), np.zeros(count + 1, np.int64))
-    limits = (settings.beam, settings.candidates, settings.direct_weight)
 
     def block(first: int) -> Candidates:
-        words = (sources, known, first, min(first + _BLOCK, count))
-        offers, starts = propose(finder.estimate.private(), finder.lexicon, *words, *limits)
+        offers, starts = propose(
+            finder.estimate.private(),
+            finder.lexicon,
+            finder.labelled_forms,
+            sources,
+            known,
+            first,
+            min(first + _BLOCK, count),
+            settings.beam,
+            settings.candidates,
+            settings.direct_weight,
+        )
         rows = np.arange(starts[-1])
         is_used = np.arange(LONGEST_WORD) < offers.length[rows, None]
         forms = Strings(offers.spelled[rows][is_used], starts_of(offers.length[rows]))

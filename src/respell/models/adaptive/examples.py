@@ -10,9 +10,8 @@ from respell.models.adaptive.candidates import Candidates
 from respell.models.adaptive.corpus import Text, Types
 from respell.models.adaptive.features import extract
 from respell.models.adaptive.generative import CandidateCache, Generative
-from respell.models.adaptive.proposals import LABEL
+from respell.models.adaptive.proposals import LABEL, OTHERS_LABEL
 from respell.models.adaptive.ranker_training import Examples
-from respell.models.adaptive.reading import regular_forms
 from respell.models.adaptive.settings import AdaptiveSettings
 from respell.models.adaptive.tally import joined
 from respell.models.adaptive.training_text import GoldText, TrainingText, read_gold
@@ -40,18 +39,16 @@ def held_out_examples(
     """Describe each tenth of the labelled sentences with only the labels of the others."""
     sentences = np.arange(len(data.gold.text.starts) - 1)
     folds = max(_FOLDS, len(data.gold.modern) // _ENOUGH_TOKENS)
-    regular, tokens = regular_forms(model.table), 0
+    tokens = 0
     for fold in range(folds):
         is_held = (sentences % folds == fold) & (sentences < data.labelled_sentences)
-        held, others = data.gold.select(sentences[is_held]), data.gold.select(sentences[~is_held])
+        held = data.gold.select(sentences[is_held])
         if len(held.modern):
-            labels = data.usage(others, model.table.source_key)
-            fewer = model._replace(labels=labels, by_regular_form=data.usage(others, regular))
+            labels = data.usage(data.gold.select(sentences[~is_held]))
             columns, types = np.unique(held.text.types, return_inverse=True)
             table = _without_other_labels(model.table.select(columns), labels)
-            yield _examples(
-                fewer, table, GoldText(Text(types, held.text.starts), held.modern), settings
-            )
+            held = held._replace(text=Text(types, held.text.starts))
+            yield _examples(model._replace(labels=labels), table, held, settings)
         tokens += len(held.modern)
         if tokens >= _ENOUGH_TOKENS:
             return
@@ -60,7 +57,9 @@ def held_out_examples(
 def _without_other_labels(table: Candidates, labels: Usage) -> Candidates:
     """Drop the candidates that only a label outside `labels` brought in."""
     pairs = joined(table.source_key[table.column], table.key)
-    rows = np.flatnonzero((table.origin != LABEL) | (labels.pairs.of(pairs) > 0))
+    is_lost = (table.origin == LABEL) & (labels.pairs.of(pairs) == 0)
+    is_lost |= (table.origin == OTHERS_LABEL) & (labels.modern.of(table.key) == 0)
+    rows = np.flatnonzero(~is_lost)
     return table.take(rows, starts_of(np.bincount(table.column[rows])))
 
 

@@ -19,7 +19,6 @@ from respell.models.adaptive.reading import (
     edit_belief,
     frequency_ratio,
     read,
-    regular_forms,
     with_labels,
 )
 from respell.models.adaptive.settings import AdaptiveSettings
@@ -133,9 +132,6 @@ def _training_text(model: Generative, table: Candidates, counts: Doubles) -> Nam
     source = table.source_key[table.column]
     pair = joined(source, table.key)
     labelled, with_this_label = labels.historical.of(source), labels.pairs.of(pair)
-    regular, by_regular = regular_forms(table)[table.column], model.by_regular_form
-    variants = np.maximum(by_regular.historical.of(regular) - labelled, 0)
-    variants_so = np.maximum(by_regular.pairs.of(joined(regular, table.key)) - with_this_label, 0)
     for_others = guesses.modern.of(table.key) - guesses.pairs.of(pair)
     expected = np.exp(table.scores[:, scoring.UNIGRAM].astype(np.float64)) * guesses.tokens
     return {
@@ -151,8 +147,6 @@ def _training_text(model: Generative, table: Candidates, counts: Doubles) -> Nam
         "label_share": with_this_label / np.maximum(labelled, 1),
         "label_of_others": np.log1p(labels.modern.of(table.key) - with_this_label),
         "labels": np.full(len(pair), np.log1p(labels.tokens / 100)),
-        "variants_labelled": np.log1p(variants),
-        "variants_share": variants_so / (variants + 0.5),
         # Flat over the usual range, where it would only tell the ranker which corpus it is in.
         "mostly_modern": np.full(len(pair), np.clip((model.unchanged - 0.78) / 0.2, 0, 1)),
     }

@@ -23,8 +23,6 @@ class Generative(NamedTuple):
     table: Candidates
     """The candidates of the training text's words, each found without that word's own edits."""
     labels: Usage
-    by_regular_form: Usage
-    """The labels again, but under what edits make of each word: `hafwer` counts as `haver`."""
     guesses: Usage
     """Of the whole training text."""
     unchanged: float

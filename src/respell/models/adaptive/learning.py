@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from respell.arrays import Doubles
+from respell.arrays import Doubles, run_starts
 from respell.models.adaptive.candidates import Candidates, Finder, find_candidates
 from respell.models.adaptive.corpus import Text
 from respell.models.adaptive.edit_prior import edit_prior, plain_symbols
@@ -18,14 +18,14 @@ from respell.models.adaptive.reading import (
     edit_belief,
     frequency_ratio,
     read,
-    regular_forms,
     with_labels,
 )
 from respell.models.adaptive.scoring import CONTEXT_SHARE, EVIDENCE, UNIGRAM
 from respell.models.adaptive.second_opinion import learn_second_opinion
 from respell.models.adaptive.settings import AdaptiveSettings
-from respell.models.adaptive.strings import concatenate, select
+from respell.models.adaptive.strings import Strings, concatenate, keys_of, select, sorted_order
 from respell.models.adaptive.training_text import TrainingText
+from respell.models.adaptive.trie import Trie, build_trie
 from respell.models.adaptive.usage import count_usage
 from respell.models.adaptive.vocabulary import Vocabulary
 
@@ -60,9 +60,8 @@ class Learner:
         )
         # Labels are aligned twice: the second time by what they taught.
         first = maximize(maximize(first, data.sources, data.pairs), data.sources, data.pairs)
-        self._finder = Finder(
-            lexicon, first, learn_second_opinion(second, data.sources, data.pairs)
-        )
+        second = learn_second_opinion(second, data.sources, data.pairs)
+        self._finder = Finder(lexicon, _trie_of(data.pairs.forms), first, second)
 
         schedule = settings.schedule if data.unlabelled.type_count else ()
         self._samples = [data.sample(types) for types in schedule]
@@ -123,17 +122,27 @@ class Learner:
         # Common words show how modern the text is; rare ones also show what the lexicon lacks.
         common = guessed[table.scores[guessed, UNIGRAM] > np.log(_COMMON_WORD)]
         unchanged = np.count_nonzero(table.origin[common] == ITSELF)
-        lexicon, estimate, second_opinion = self._finder
+        finder = self._finder._replace(
+            estimate=self._finder.estimate.for_new_words(),
+            second_opinion=self._finder.second_opinion.for_new_words(),
+        )
         return Generative(
-            Finder(lexicon, estimate.for_new_words(), second_opinion.for_new_words()),
+            finder,
             self._bigram,
             self._endings,
             table,
             data.labels,
-            by_regular_form=data.usage(data.gold, regular_forms(table)),
             guesses=count_usage(data.text, table.source_key[data.text.types], table.key[guessed]),
             unchanged=(int(unchanged) + 1) / (len(common) + 2),
         )
+
+
+def _trie_of(forms: Strings) -> Trie:
+    """Weigh each form by how many spellings it has."""
+    order = sorted_order(forms)
+    firsts = run_starts(keys_of(forms)[order])
+    weights = np.sqrt(np.diff(firsts, append=len(order))).astype(np.float32)
+    return build_trie(select(forms, order[firsts]), weights)
 
 
 def _note_evidence(table: Candidates, belief: Doubles, reading: Reading, counts: Doubles) -> None:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from respell.arrays import Doubles, Floats, Longs, starts_of
+from respell.arrays import Doubles, Floats, Longs, row_of_each, run_starts, starts_of
 from respell.errors import RespellError
 from respell.models.adaptive.alphabet import Alphabet
 from respell.models.adaptive.corpus import EDGE
@@ -52,9 +52,8 @@ def build_lexicon(
         )
     order = sorted_order(encoded)
     order = order[weights[order] > 0]
-    keys = keys_of(encoded)[order]
-    is_new = np.append(True, keys[1:] != keys[:-1])
-    words, firsts = select(encoded, order[is_new]), np.flatnonzero(is_new)
+    firsts = run_starts(keys_of(encoded)[order])
+    words = select(encoded, order[firsts])
     probability = np.add.reduceat(weights[order], firsts) / weights.sum()
     # Among equally rare words, such as those of a word list, a shuffle picks from A to Z.
     shuffled = np.random.default_rng(0).permutation(len(firsts))
@@ -69,7 +68,7 @@ def build_lexicon(
         frequent=select(words, by_frequency[:_FREQUENT]),
     )
     numbers = np.full(len(vocabulary.words), -1)
-    numbers[entries[order]] = np.cumsum(is_new) - 1
+    numbers[entries[order]] = row_of_each(np.append(firsts, len(order)))
     left, right, counts = _renumbered_pairs(vocabulary.modern, numbers, len(firsts))
     classes = np.append(ending_classes(words, np.arange(len(firsts)), lexicon.probability), EDGE)
     endings = count_endings(classes[left], classes[right], counts)

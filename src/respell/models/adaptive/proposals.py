@@ -24,13 +24,13 @@ from respell.models.adaptive.strings import LONGEST_WORD, Strings, key_of, span
 from respell.models.adaptive.trie import ROOT, UNGROWN, Trie, empty_trie, spell
 
 # Why a candidate is offered.
-SEARCHED, ITSELF, EXPANSION, LABEL = range(4)
-_DROPPED = 4
+SEARCHED, ITSELF, EXPANSION, LABEL, OTHERS_LABEL = range(5)
+_DROPPED = 5
 
-_MARGIN = 1e-6
-_OPEN_BEAM = 6
-_OPEN_MARGIN = 1e-3
-_OPEN_RESULTS = 4
+# The width, margin and number of results of the searches through all strings and through labels.
+_OPEN_SEARCH = 6, 1e-3, 4
+_LABEL_SEARCH = 20, 1e-4, 3
+_LEXICON_MARGIN = 1e-6
 _OPEN_NODES = 100_000
 _EXPANSIONS = 4
 _LONGEST_ABBREVIATION = 6
@@ -58,6 +58,7 @@ class Offers(NamedTuple):
 def propose(
     estimate: Estimate,
     lexicon: Lexicon,
+    labelled_forms: Trie,
     sources: Strings,
     labels: Labels,
     first: int,
@@ -67,8 +68,8 @@ def propose(
     direct_weight: float,
 ) -> tuple[Offers, Longs]:
     """Return the candidates of `sources[first:last]`, and where each word's candidates start."""
-    searched = kept + kept // 2
-    most = searched + _OPEN_RESULTS + _EXPANSIONS + 1
+    lexicon_search = width, _LEXICON_MARGIN, kept + kept // 2
+    most = 1 + _EXPANSIONS + lexicon_search[2] + _OPEN_SEARCH[2] + _LABEL_SEARCH[2]
     room = (last - first) * most + labels.starts[last] - labels.starts[first]
     offers = Offers(
         np.empty((room, LONGEST_WORD), np.uint8),
@@ -87,26 +88,17 @@ def propose(
         end = _offer(offers, start, start, source, ITSELF)
         end = _offer_expansions(estimate, lexicon, source, offers, start, end)
         begin_source(beam, source)
-        found = search(
-            direct, lexicon.spelling, lexicon.trie, source, beam, width, _MARGIN, searched
-        )
-        end = _offer_found(lexicon.trie, beam, found, offers, start, end)
         strings.first[ROOT] = UNGROWN
-        found = search(
-            direct,
-            lexicon.spelling,
-            strings,
-            source,
-            beam,
-            _OPEN_BEAM,
-            _OPEN_MARGIN,
-            _OPEN_RESULTS,
-        )
-        end = _offer_found(strings, beam, found, offers, start, end)
+        for trie, limits in ((lexicon.trie, lexicon_search), (strings, _OPEN_SEARCH)):
+            found = search(direct, lexicon.spelling, trie, source, beam, *limits)
+            end = _offer_found(trie, beam, found, offers, start, end, SEARCHED)
         _score(estimate, lexicon, direct_weight, source, grid, offers, start, end)
         _drop_worst(offers, start, end, kept)
 
+        # What labels bring comes last, so that it can be told from what is offered without them.
         unlabelled = end
+        found = search(direct, lexicon.spelling, labelled_forms, source, beam, *_LABEL_SEARCH)
+        end = _offer_found(labelled_forms, beam, found, offers, start, end, OTHERS_LABEL)
         for label in range(labels.starts[row], labels.starts[row + 1]):
             end = _offer(offers, start, end, labels.forms.symbols[span(labels.forms, label)], LABEL)
         _score(estimate, lexicon, direct_weight, source, grid, offers, unlabelled, end)
@@ -131,10 +123,12 @@ def _offer(offers: Offers, start: int, end: int, form: Bytes, origin: int) -> in
 
 
 @inline_kernel
-def _offer_found(trie: Trie, beam: Beam, found: int, offers: Offers, start: int, end: int) -> int:
+def _offer_found(
+    trie: Trie, beam: Beam, found: int, offers: Offers, start: int, end: int, origin: int
+) -> int:
     for leaf in beam.current.node[:found]:
         length = spell(trie, leaf, offers.spelled[end])
-        end = _offer(offers, start, end, offers.spelled[end, :length], SEARCHED)
+        end = _offer(offers, start, end, offers.spelled[end, :length], origin)
     return end
 
 

@@ -7,7 +7,6 @@ import numpy as np
 from respell.arrays import Doubles, Longs, gather_rows, row_of_each
 from respell.models.adaptive.candidates import Candidates, log_normalized
 from respell.models.adaptive.corpus import Text
-from respell.models.adaptive.proposals import LABEL
 from respell.models.adaptive.scoring import TOTAL, UNIGRAM
 from respell.models.adaptive.settings import AdaptiveSettings
 from respell.models.adaptive.tally import joined
@@ -43,12 +42,6 @@ def best_cells(scores: Doubles, starts: Longs) -> Longs:
     peaks = np.repeat(np.maximum.reduceat(scores, starts[:-1]), np.diff(starts))
     cells = np.where(scores == peaks, np.arange(len(scores)), len(scores))
     return np.minimum.reduceat(cells, starts[:-1])
-
-
-def regular_forms(table: Candidates) -> Longs:
-    """Return the key of what each word becomes by edits alone, whatever its labels say."""
-    scores = np.where(table.origin == LABEL, -np.inf, table.scores[:, TOTAL].astype(np.float64))
-    return table.key[best_cells(scores, table.starts)]
 
 
 def frequency_ratio(table: Candidates, counts: Doubles, tokens: int) -> Doubles:

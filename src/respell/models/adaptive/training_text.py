@@ -77,14 +77,14 @@ class TrainingText:
         self.sources = types.strings()
         self.counts = np.bincount(self.text.types, minlength=len(types)).astype(np.float64)
         self.tokens = len(self.text.types)
-        self.labels = self.usage(self.gold, keys_of(self.sources))
+        self.labels = self.usage(self.gold)
         self.pairs = _weighted(pairs, types)
         starts = starts_of(np.bincount(self.pairs.types, minlength=len(types)))
         self.forms = Labels(self.pairs.forms, starts)
 
-    def usage(self, gold: GoldText, keys: Longs) -> Usage:
-        """Count labelled sentences, under the given key for each type."""
-        return count_usage(gold.text, keys[gold.text.types], gold.modern)
+    def usage(self, gold: GoldText) -> Usage:
+        """Count labelled sentences."""
+        return count_usage(gold.text, keys_of(self.sources)[gold.text.types], gold.modern)
 
     def sample(self, types: int) -> Text:
         """Return the first unlabelled sentences that have this many types between them."""
