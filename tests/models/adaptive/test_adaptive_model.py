@@ -161,6 +161,14 @@ def test_a_damaged_model_is_refused_by_name(saved, name, damage):
     assert str(saved) in str(refusal.value)
 
 
+def test_an_archive_that_claims_to_be_encrypted_is_damaged(saved):
+    content = bytearray((saved / storage.ARRAYS).read_bytes())
+    content[content.rindex(b"PK\x01\x02") + 8] ^= 1
+    (saved / storage.ARRAYS).write_bytes(content)
+    with pytest.raises(RespellError, match="damaged"):
+        AdaptiveModel.load(saved)
+
+
 def test_a_newer_model_is_refused(saved):
     stored = json.loads((saved / storage.DESCRIPTION).read_bytes())
     (saved / storage.DESCRIPTION).write_text(json.dumps(stored | {"version": 2}))

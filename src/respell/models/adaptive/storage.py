@@ -16,6 +16,12 @@ FORMAT_VERSION = 1
 DESCRIPTION = "model.json"
 ARRAYS = "arrays.npz"
 
+# zipfile raises RuntimeError when a changed bit announces encryption or an unknown method.
+_SIGNS_OF_DAMAGE = (
+    *(OSError, EOFError, LookupError, RuntimeError, TypeError, ValueError),
+    *(zipfile.BadZipFile, zlib.error),
+)
+
 Tree = TypeVar("Tree", bound=tuple[Any, ...])
 Arrays = dict[str, np.ndarray]
 
@@ -53,7 +59,8 @@ def write_folder(folder: Path, description: dict[str, Any], arrays: Arrays) -> N
 def read_folder(folder: Path) -> tuple[dict[str, Any], Arrays]:
     """Read what `write_folder` wrote. Kernels trust their arrays, so every byte is checked."""
     if not (folder / DESCRIPTION).is_file():
-        cause = f"this is no model: it has no {DESCRIPTION}" if folder.exists() else "no such model"
+        lack = f"it has no {DESCRIPTION}" if folder.is_dir() else "it is no folder"
+        cause = f"this is no model: {lack}" if folder.exists() else "no such model"
         raise RespellError(cause, path=folder, fix="Name a folder that `respell train` wrote.")
     path = folder / DESCRIPTION
     try:
@@ -71,7 +78,7 @@ def read_folder(folder: Path) -> tuple[dict[str, Any], Arrays]:
         path = folder
         if _checksum(description, arrays) != checksum:
             raise ValueError(f"{DESCRIPTION} and {ARRAYS} do not match their checksum")
-    except (OSError, EOFError, LookupError, TypeError, ValueError, zipfile.BadZipFile) as error:
+    except _SIGNS_OF_DAMAGE as error:
         fix = "Copy the model again, or train a new one."
         raise RespellError(f"the model is damaged ({error})", path=path, fix=fix) from None
     return description, arrays
