@@ -63,6 +63,12 @@ def test_tokens_stay_on_their_lines(tmp_path):
     assert rewritten(document) == '\nvnd\tund\n"\t"\nnull\tnull\n\t\nvn ser\tun ser\n\n\nNA\tNA\n'
 
 
+@pytest.mark.parametrize("token", ["3,5", "1;2"])
+def test_a_separator_inside_a_token_does_not_cut_it(tmp_path, token):
+    document = opened(tmp_path, "a.tsv", f"vnd\n{token}\n")
+    assert rewritten(document) == f"vnd\tund\n{token}\t{token}\n"
+
+
 def test_blank_lines_separate_sentences(tmp_path):
     (passage,) = opened(tmp_path, "a.tsv.gz", gzip.compress(b"a\nb\n\t\nc\n")).passages()
     assert passage.token_texts() == [["a", "b"], ["c"]]

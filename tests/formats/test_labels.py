@@ -79,6 +79,11 @@ def test_a_word_that_could_name_a_column_is_a_label(tmp_path):
     assert len(table(tmp_path, "moderne\tmodern\nolde\told\n").labels()) == 2
 
 
+def test_neither_a_title_nor_a_note_is_taken_for_the_header(tmp_path):
+    text = "Old words,and their modern forms\nold,new,note\nvs,us,\nnewe,new,old spelling\n"
+    assert pairs(table(tmp_path, text)) == [[("vs", "us"), ("newe", "new")]]
+
+
 def test_every_sheet_of_a_workbook_is_read(tmp_path, caplog):
     book = openpyxl.Workbook()
     for row in [["Labels"], ["old", "new"], *ROWS]:
@@ -114,6 +119,8 @@ WORDS = [[f"v{a}{b}", f"u{a}{b}"] for a in "abcde" for b in "abcdefgh"]
         (WORDS[:1], True),
         ([*WORDS[:2], [], ["&", "und"]], True),
         ([*WORDS, WORDS[0]], True),
+        ([*WORDS[:3], ["vaa", "corrected"]], True),
+        ([row for word in WORDS for row in (word, [])], True),
         ([*WORDS, *WORDS[:4]], False),
         ([*WORDS, [".", "."]], False),
         ([*WORDS[:3], [], *WORDS[3:6], [], *WORDS[6:9]], False),

@@ -37,9 +37,11 @@ def find_layout(rows: Sequence[Row], path: StrPath) -> Layout:
     """Go by the header if there is one. Else take the first two columns that hold words."""
     filled = (index for index, row in enumerate(rows) if any(row.cells))
     top = list(islice(filled, _MAX_HEADER_ROWS))
-    for index in reversed(top):
-        if columns := _named_columns(rows[index].cells):
-            return Layout(index + 1, *columns, has_header=True)
+    named = {index: columns for index in top if (columns := _named_columns(rows[index].cells))}
+    if named:
+        # A title above the header, or a note below it, may use the same names among more words.
+        header = min(named, key=lambda i: sum(rows[i].cell(c).count(" ") for c in named[i]))
+        return Layout(header + 1, *named[header], has_header=True)
     first = next((index for index in top if not _is_title(rows[index])), 0)
     sample = [row for row in rows[first : first + _SAMPLED_ROWS] if any(row.cells)]
     width = max((len(row.cells) for row in sample), default=0)

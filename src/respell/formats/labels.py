@@ -69,8 +69,9 @@ class LabelTable:
         if any(x.historical == x.modern and not is_word(x.historical) for x in labels):
             return False
         repeats = len(labels) - len({label.historical for label in labels})
-        gaps = len(self.sentences) - 1
-        return max(repeats, gaps - 1) * _ROWS_PER_IRREGULARITY <= len(labels)
+        gaps = sum(len(rows) > 1 for rows in self.sentences) - 1
+        # However short, a dictionary may have one correction and one gap.
+        return (max(repeats, gaps) - 1) * _ROWS_PER_IRREGULARITY <= len(labels)
 
 
 def read_labels(path: StrPath) -> list[LabelTable]:

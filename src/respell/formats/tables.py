@@ -77,8 +77,9 @@ def _within_line_limit(pieces: Iterator[str], path: StrPath) -> Iterator[str]:
 
 
 def _separator(head: list[str]) -> str:
-    """Choose the character that stands between two cells on most lines."""
-    filled = [line for line in head if line.strip(" \t,;")]
+    """Choose the character that stands between two cells on most lines with a word."""
+    # A line without one is no evidence: `3,5` is a token.
+    filled = [line for line in head if any(map(str.isalpha, line))]
 
     def lines_split_by(separator: str) -> int:
         return sum(separator in line.strip(f" {separator}") for line in filled)
