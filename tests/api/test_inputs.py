@@ -42,6 +42,13 @@ def test_each_file_goes_where_it_belongs(tmp_path, caplog):
     assert "line 1: overruled by a later entry" in caplog.text
 
 
+def test_entries_that_plain_text_never_matches_are_reported(tmp_path, caplog):
+    (tmp_path / "words.tsv").write_text("&\tand\nwch.\twhich\nlou'd\tloved\nto day\ttoday\n")
+    data = inputs.read_training_data("en", [], [tmp_path / "words.tsv"], None)
+    assert len(data.dictionary) == 4
+    assert "lines 2, 4: several tokens in plain text" in caplog.text
+
+
 def test_long_text_is_sampled_evenly(tmp_path, monkeypatch):
     monkeypatch.setattr(inputs, "MAX_TRAINING_TOKENS", 30)
     (tmp_path / "text.txt").write_text("\n\n".join(map(str, range(100))))

@@ -15,6 +15,9 @@ class Table:
         "vnd": Prediction("und", 0.9, (Alternative("vnd", 0.06), Alternative("uns", 0.04))),
         "th": Prediction("the", 0.9),
         "tis": Prediction("'tis", 0.9),
+        "καὶ": Prediction("in", 0.1),
+        "ἀμήν": Prediction("amen", 0.9),
+        "vff": Prediction("auf", 0.1),
         "theil": Prediction("teil", 0.6, (Alternative("heil", 0.3), Alternative("theil", 0.1))),
     }
 
@@ -31,6 +34,7 @@ class Table:
     def save(self, folder):
         folder.mkdir(exist_ok=True)
         (folder / "model.json").write_text("{}")
+        (folder / "arrays.npz").touch()
 
 
 @pytest.fixture
@@ -69,9 +73,18 @@ def test_what_is_no_word_is_copied_unseen_and_long_sentences_are_cut():
     assert list(map(len, system.shown)) == [200, 1]
 
 
+def test_only_a_likely_word_replaces_one_in_another_script(model):
+    assert model.normalize("vff καὶ ἀμήν") == "auf καὶ amen"
+
+
+def test_a_sentence_may_be_an_iterator(model):
+    assert model.normalize_tokens([iter(["vnd"])]) == model.normalize_tokens([["vnd"]])
+
+
 def test_wrong_arguments_are_refused(model):
-    with pytest.raises(TypeError, match="sentences of tokens"):
-        model.normalize_tokens(["vnd", "ſo"])
+    for sentences in (["vnd", "ſo"], [["vnd", float("nan")]]):
+        with pytest.raises(TypeError, match="sentences of tokens"):
+            model.normalize_tokens(sentences)
     with pytest.raises(RespellError, match="from 0 to 1"):
         model.normalize("vnd", min_confidence=80)
 
@@ -131,6 +144,15 @@ def test_only_a_model_is_saved_over(model, tmp_path):
         model.save(tmp_path)
     with pytest.raises(RespellError, match="is a file"):
         model.save(tmp_path / "model" / "labels.tsv")
+
+
+@pytest.mark.parametrize("names", [["model.json"], ["model.json", "arrays.npz", "notes.json"]])
+def test_files_that_only_resemble_a_model_are_not_saved_over(model, tmp_path, names):
+    for name in names:
+        (tmp_path / name).write_text("mine")
+    with pytest.raises(RespellError, match=f"holds {names[-1]}"):
+        model.save(tmp_path)
+    assert [(tmp_path / name).read_text() for name in names] == ["mine"] * len(names)
 
 
 def test_every_public_name_exists():

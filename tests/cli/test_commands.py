@@ -103,6 +103,12 @@ def test_the_api_gives_the_model_of_the_command(run):
     assert (min(shares), max(shares)) == (0, 1)
 
 
+def test_a_tiny_lexicon_is_warned_of(run):
+    status, _, errors = run(f"{TRAIN} -o again --threads 1")
+    assert status == 0
+    assert "warning: too few modern words" in errors
+
+
 def test_a_language_code_alone_is_enough(run):
     Path("is.txt").write_text("Hann uar ekki heima, og hún uar þar.\n" * 3, "utf-8")
     status, output, _ = run("normalize is.txt --lang isl")

@@ -6,9 +6,7 @@ from pathlib import Path
 
 from respell.errors import RespellError
 from respell.files import StrPath, uncompressed_name
-
-_MODEL_MANIFEST = "model.json"
-_MODEL_SUFFIXES = frozenset({".json", ".npy", ".npz"})
+from respell.models.adaptive.storage import ARRAYS, DESCRIPTION
 
 
 def check_model_folder(folder: StrPath) -> None:
@@ -22,9 +20,10 @@ def check_model_folder(folder: StrPath) -> None:
     if path.samefile("."):
         raise RespellError("this is the current folder", path=path, fix="Name a folder in it.")
     entries = [entry for entry in sorted(path.iterdir()) if entry.name != ".DS_Store"]
-    is_model = (path / _MODEL_MANIFEST).is_file()
+    parts = [path / DESCRIPTION, path / ARRAYS]
+    is_model = all(part.is_file() for part in parts)
     for entry in entries:
-        if not is_model or entry.is_dir() or entry.suffix not in _MODEL_SUFFIXES:
+        if not is_model or entry not in parts:
             raise RespellError(
                 f"this folder holds {entry.name}, which is no part of a model",
                 path=path,

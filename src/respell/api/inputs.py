@@ -37,14 +37,16 @@ def read_training_data(
     labelled: list[list[Pair]] = []
     dictionaries = []
     for table in _tables(labels):
-        count, example = f"{len(table.labels()):,}", _example(table)
         if table.is_dictionary():
-            _log.info("%s: a dictionary of %s words%s", table.name, count, example)
+            _describe(table, "a dictionary")
+            _report_split_entries(table, Tokenizer(language))
             dictionaries.append(table)
         else:
-            _log.info("%s: %s labelled tokens in context%s", table.name, count, example)
+            _describe(table, "tokens in context")
             labelled += _sentences(table, language)
     dev_tables = _tables([] if dev is None else [dev])
+    for table in dev_tables:
+        _describe(table, "dev tokens")
     return TrainingData(
         labelled=labelled,
         unlabelled=_thin_out(_unlabelled(text, language)),
@@ -57,10 +59,18 @@ def _tables(paths: Sequence[StrPath]) -> list[LabelTable]:
     return [table.complete(MAX_WORD_CHARACTERS) for path in paths for table in read_labels(path)]
 
 
-def _example(table: LabelTable) -> str:
-    """Show one label, so that columns in the wrong order are noticed."""
-    changed = (x for x in table.labels() if x.historical.lower() != x.modern.lower())
-    return next((f", such as {x.historical} -> {x.modern}" for x in changed), "")
+def _describe(table: LabelTable, kind: str) -> None:
+    """Say how a table was read. One label is shown, so that swapped columns are noticed."""
+    labels = table.labels()
+    count = f"{len(labels):,} label{'s' * (len(labels) > 1)}"
+    changed = (x for x in labels if x.historical.lower() != x.modern.lower())
+    example = next((f", such as {x.historical} -> {x.modern}" for x in changed), "")
+    _log.info("%s: read as %s: %s%s", table.name, kind, count, example)
+
+
+def _report_split_entries(dictionary: LabelTable, tokenizer: Tokenizer) -> None:
+    split = [x for x in dictionary.labels() if len(tokenizer.tokens(x.historical)) > 1]
+    report(dictionary.name, "several tokens in plain text, so obeyed only in a token TSV", split)
 
 
 def _pairs(labels: Iterable[Label], language: str) -> list[Pair]:

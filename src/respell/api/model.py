@@ -58,9 +58,7 @@ class Model:
         self, sentences: Iterable[Sequence[str]], *, min_confidence: float = 0.0
     ) -> list[list[Prediction]]:
         """Return the modern form, its confidence and its alternatives for each token."""
-        sentences = list(sentences)
-        if any(isinstance(sentence, str) for sentence in sentences):
-            raise TypeError("normalize_tokens takes sentences of tokens, such as [['vnd', 'ſo']]")
+        sentences = list(map(_tokens_of, sentences))
         if not 0 <= min_confidence <= 1:
             raise RespellError(
                 f"the minimum confidence is {min_confidence}", fix="Choose one from 0 to 1."
@@ -121,6 +119,13 @@ class Model:
                 for token, prediction in zip(passage.tokens(), chain(*sentences), strict=True)
             ]
             yield passage, predictions
+
+
+def _tokens_of(sentence: Iterable[str]) -> list[str]:
+    tokens = list(sentence)
+    if isinstance(sentence, str) or not all(isinstance(token, str) for token in tokens):
+        raise TypeError("normalize_tokens takes sentences of tokens, such as [['vnd', 'ſo']]")
+    return tokens
 
 
 def load(folder: StrPath, *, threads: int | None = None) -> Model:

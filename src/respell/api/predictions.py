@@ -1,6 +1,7 @@
 """From tokens as they were written to predictions in the same case and typography."""
 
 import json
+import unicodedata
 from collections.abc import Iterator, Sequence
 
 from respell.api.inputs import is_readable, model_form
@@ -10,6 +11,9 @@ from respell.text.sentences import MAX_SENTENCE_TOKENS
 from respell.text.typography import set_like
 
 _DECIMALS = 4
+# No edit suits a Greek quotation in a German text, so its best candidate is any short, common word.
+# Only labels make a word in another script this likely.
+_MIN_CONFIDENCE_ACROSS_SCRIPTS = 0.5
 
 
 def predict(
@@ -40,13 +44,28 @@ def _finish(answer: Prediction, token: str, language: str, min_confidence: float
         Alternative(set_like(other, token, language), probability)
         for other, probability in answer.alternatives
     )
-    if word == token or answer.confidence is None or answer.confidence >= min_confidence:
-        return Prediction(word, answer.confidence, others)
+    confidence = answer.confidence
+    if word == token or confidence is None or _is_accepted(token, word, confidence, min_confidence):
+        return Prediction(word, confidence, others)
     return Prediction(
         token,
         sum((other.probability for other in others if other.word == token), 0.0),
-        (Alternative(word, answer.confidence), *(other for other in others if other.word != token)),
+        (Alternative(word, confidence), *(other for other in others if other.word != token)),
     )
+
+
+def _is_accepted(token: str, word: str, confidence: float, min_confidence: float) -> bool:
+    if confidence < min_confidence:
+        return False
+    if confidence >= _MIN_CONFIDENCE_ACROSS_SCRIPTS:
+        return True
+    scripts = _scripts(token)
+    return not scripts or not scripts.isdisjoint(_scripts(word))
+
+
+def _scripts(word: str) -> set[str]:
+    """Return the first words of the letters' Unicode names, such as GREEK and LATIN."""
+    return {unicodedata.name(letter, "").partition(" ")[0] for letter in word if letter.isalpha()}
 
 
 def json_lines(file: str, passage: Passage, predictions: Sequence[Prediction]) -> Iterator[str]:

@@ -21,6 +21,8 @@ from respell.text.tokens import Tokenizer
 MAX_MODERN_TOKENS = 50_000_000
 """Modern text is read up to here, so that a whole Wikipedia can be given as it is."""
 
+_FEW_WORDS = 1000
+
 _log = logging.getLogger(__name__)
 
 
@@ -76,10 +78,21 @@ def train(
             path=", ".join(map(str, modern_paths)),
             fix="Give modern text, a word list, a frequency list or a Wikipedia dump.",
         )
+    _warn_of_few_words(language, len(counts.words))
     system = train_adaptive(data, language, counts, seed=seed, threads=threads, progress=progress)
     # On a new install this compiles what only normalizing needs, so a saved model answers at once.
     system.normalize([*data.unlabelled[:20], *historical_side(data.labelled[:20])])
     return Model(system)
+
+
+def _warn_of_few_words(language: str, given: int) -> None:
+    """Warn where the model will change right words only because its lexicon lacks them."""
+    # wordfreq's Korean list holds morphemes, not words.
+    if given < _FEW_WORDS and (language == "ko" or language not in built_in_languages()):
+        _log.warning(
+            "too few modern words are known, so right words will be changed too: "
+            "give more with --modern, or use --min-confidence"
+        )
 
 
 def _paths(paths: StrPath | Iterable[StrPath]) -> list[Path]:
