@@ -41,7 +41,7 @@ def test_archaisms_are_rare_words_made_common_and_left_as_they_are(root):
     changed = [new for old, new in zip(before, after, strict=True) if old != new]
     counts = Counter(pair.modern for pair in before)
     assert 0.04 < len(changed) / len(before) <= 0.05
-    assert all(pair.historical == pair.modern and counts[pair.modern] <= 2 for pair in changed)
+    assert all(pair.historical == pair.modern and counts[pair.modern] <= 4 for pair in changed)
 
 
 def test_no_cell_has_a_ranker_that_saw_its_language(plan):

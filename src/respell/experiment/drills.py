@@ -7,15 +7,17 @@ import hashlib
 from collections import Counter
 from itertools import chain
 
+from rapidfuzz.distance import Levenshtein
+
 from respell.experiment.config import Drill
 from respell.experiment.corpora import Segments
 from respell.experiment.splits import sample
 from respell.formats.pairs import Pair, historical_side
 from respell.models.base import TrainingData
 
-_SHORT = range(3, 6)
-_COMMON = 150
-_LARGEST_SHARE = 0.01
+_COMMON = 200
+_RARE = 4
+_LARGEST_SHARE = 0.006
 
 
 def drill_data(train: Segments, dev: Segments, drill: Drill, examples: int) -> TrainingData:
@@ -49,21 +51,26 @@ def _modernizations(counts: Counter[Pair], unchanged: float) -> dict[Pair, Pair]
 
 
 def _archaisms(counts: Counter[Pair], share: float, seed: str) -> dict[Pair, Pair]:
-    """Put short, rare words in the place of common ones, in this share of the tokens.
+    """Put rare words in the place of common ones, in this share of the tokens.
 
     The corpora have few such words, and many abbreviations. From them alone a ranker learns that
     a word far commoner than it is today must stand for another, and turns `thy` into `they`.
     """
     forms = Counter(pair.modern for pair in counts.elements())
-    rare = [form for form, count in forms.items() if count <= 2 and form.isalpha()]
-    rare = sorted((form for form in rare if len(form) in _SHORT), key=lambda f: _lot(seed + f))
     common = sorted((form for form, _ in forms.most_common(_COMMON)), key=lambda f: _lot(seed + f))
+    rare = [f for f, count in forms.items() if count <= _RARE and len(f) > 2 and f.isalpha()]
+    # The hard cases come first: those one letter short of a common word, then the other near ones.
+    rare.sort(key=lambda form: (_distance(form, common), _lot(seed + form)))
     substitutes, room = {}, share * counts.total()
     for form, substitute in zip(common, rare, strict=False):
         if forms[form] <= min(room, _LARGEST_SHARE * counts.total()):
             substitutes[form] = Pair(substitute, substitute)
             room -= forms[form]
     return {pair: substitutes[pair.modern] for pair in counts if pair.modern in substitutes}
+
+
+def _distance(form: str, others: list[str]) -> int:
+    return min(Levenshtein.distance(form, other, weights=(2, 3, 3)) for other in others)
 
 
 def _lot(text: str) -> bytes:
