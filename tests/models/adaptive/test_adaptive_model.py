@@ -177,6 +177,7 @@ def test_a_newer_model_is_refused(saved):
 
 
 def test_a_model_of_format_1_still_opens_and_answers_the_same():
+    """Never write this model again: a change that fails here needs a new format and a migration."""
     folder = Path(__file__).with_name("format-1")
     expected = json.loads(folder.with_suffix(".json").read_bytes())
     predictions = AdaptiveModel.load(folder).normalize([[token for token, _, _ in expected]])[0]

@@ -1,4 +1,4 @@
-"""Examples for the ranker. They must look as new text will, so none has seen its own label."""
+"""Examples for the ranker. They must look as new text will, so each goes without its own label."""
 
 from collections.abc import Iterator, Sequence
 

@@ -29,36 +29,45 @@ class Generative(NamedTuple):
     """The share of the training text's common words that seem to be modern already."""
 
 
-class CandidateCache:
-    """The candidates of the training text's words, and of the words met since."""
-
-    def __init__(self, generative: Generative, settings: AdaptiveSettings, most: int = 60_000):
-        self._generative, self._settings, self._most = generative, settings, most
-        self._trained = _Index(generative.table)
-        self._met = _Index(generative.table.select(np.zeros(0, np.int64)))
-
-    def columns(self, sources: Strings, threads: int = 1) -> Candidates:
-        """Return a column of candidates for each word."""
-        keys = keys_of(sources)
-        trained, old = self._trained.find(keys), self._met
-        met = old.find(keys)
-        new = np.flatnonzero((trained < 0) & (met < 0))
-        parts = [self._trained.table.select(trained[trained >= 0]), old.table.select(met[met >= 0])]
-        if len(new):
-            finder, words = self._generative.finder, select(sources, new)
-            parts.append(find_candidates(finder, words, self._settings, threads=threads))
-            # When full, start again from the words in use, so that memory stays bounded.
-            kept = old.table if len(old.table.starts) < self._most else parts[1]
-            self._met = _Index(concatenate([kept, parts[2]]))
-        order = np.concatenate([np.flatnonzero(trained >= 0), np.flatnonzero(met >= 0), new])
-        return concatenate(parts).select(np.argsort(order))
-
-
 class _Index:
+    """A table of candidates whose columns can be found by their words' keys."""
+
     def __init__(self, table: Candidates) -> None:
-        self.table = table
-        self._columns = tally(table.source_key, np.arange(1.0, len(table.starts)))
+        self.table, self.size = table, len(table.starts) - 1
+        self._columns = tally(table.source_key, np.arange(1.0, self.size + 1))
 
     def find(self, keys: Longs) -> Longs:
         """Return each word's column, or -1."""
         return self._columns.of(keys).astype(np.int64) - 1
+
+
+class CandidateCache:
+    """The candidates of the training text's words, and of up to `most` words met since."""
+
+    def __init__(self, generative: Generative, settings: AdaptiveSettings, most: int = 60_000):
+        self._finder, self._settings, self._most = generative.finder, settings, most
+        self._trained = _Index(generative.table)
+        self._met: list[_Index] = []
+
+    def columns(self, sources: Strings, threads: int = 1) -> Candidates:
+        """Return a column of candidates for each word."""
+        keys = keys_of(sources)
+        missing, parts, order = np.arange(len(keys)), [], []
+        for index in (self._trained, *self._met):
+            found = index.find(keys[missing])
+            parts.append(index.table.select(found[found >= 0]))
+            order.append(missing[found >= 0])
+            missing = missing[found < 0]
+        if len(missing):
+            words = select(sources, missing)
+            parts.append(find_candidates(self._finder, words, self._settings, threads=threads))
+            self._remember(parts[-1])
+        return concatenate(parts).select(np.argsort(np.concatenate([*order, missing])))
+
+    def _remember(self, table: Candidates) -> None:
+        """Merge tables of like size only, so that many small calls do not each copy the cache."""
+        met = list(self._met) if sum(index.size for index in self._met) < self._most else []
+        while met and met[-1].size < 2 * len(table.starts):
+            table = concatenate([met.pop().table, table])
+        # One assignment, since other threads may be reading.
+        self._met = [*met, _Index(table)]
