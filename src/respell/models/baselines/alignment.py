@@ -1,0 +1,81 @@
+"""Monotone alignment of the letters of word pairs."""
+
+from collections.abc import Iterable
+from itertools import pairwise
+
+import numpy as np
+
+from respell.arrays import Doubles, Ints, Longs
+from respell.formats.pairs import Pair
+from respell.kernels import kernel
+from respell.modern.letter_trie import Spellings, pack
+from respell.text.folding import strip_marks
+
+Step = tuple[str, str]
+"""A historical and a modern letter. One of them is empty in an insertion or a deletion."""
+
+LONGEST_WORD = 100
+"""Longer tokens are no words, and aligning takes the square of the length."""
+_NOTHING = 0
+_PRIOR_COUNT = 0.5
+
+
+def align(pairs: Iterable[Pair], iterations: int = 0) -> dict[Pair, list[Step]]:
+    """Align each distinct pair, leaving out those with an empty or overlong side.
+
+    The first alignment is a Levenshtein one. Each iteration of Viterbi EM aligns again, under the
+    joint probabilities of the last one's steps (Ristad & Yianilos 1998).
+    """
+    kept = [pair for pair in dict.fromkeys(pairs) if all(0 < len(w) <= LONGEST_WORD for w in pair)]
+    words = pack([word for pair in kept for word in pair])
+    code_points, letters = np.unique(words.letters, return_inverse=True)
+    alphabet = ["", *map(chr, code_points)]
+    words = Spellings(letters.astype(np.int32) + 1, words.starts)
+    first_costs = _levenshtein_costs(alphabet)
+    steps, starts = _cheapest_steps(words, first_costs)
+    for _ in range(iterations):
+        counts = _PRIOR_COUNT * np.exp(-first_costs)
+        np.add.at(counts, (steps[:, 0], steps[:, 1]), 1)
+        steps, starts = _cheapest_steps(words, np.log(counts.sum() / counts))
+    spelled = [(alphabet[old], alphabet[new]) for old, new in steps.tolist()]
+    bounds = pairwise(starts.tolist())
+    return {pair: spelled[start:end] for pair, (start, end) in zip(kept, bounds, strict=True)}
+
+
+def _levenshtein_costs(alphabet: list[str]) -> Doubles:
+    """Return unit costs, with a discount that settles ties for letters of the same base."""
+    bases = np.array([strip_marks(letter).lower() or letter for letter in alphabet])
+    costs = np.where(bases[:, None] == bases, 1 - 0.5 / LONGEST_WORD, 1.0)
+    np.fill_diagonal(costs, 0.0)
+    return costs
+
+
+@kernel
+def _cheapest_steps(words: Spellings, costs: Doubles) -> tuple[Ints, Longs]:
+    """Align word 2k with word 2k + 1. Return all steps, shape (n, 2), and each pair's bounds."""
+    pair_count = len(words.starts) // 2
+    steps, starts = np.empty((len(words.letters), 2), np.int32), np.zeros(pair_count + 1, np.int64)
+    # rest[i, j] is the cost of turning old[i:] into new[j:], and moves[i, j] its first step.
+    rest = np.empty((LONGEST_WORD + 1, LONGEST_WORD + 1))
+    moves = np.empty((LONGEST_WORD + 1, LONGEST_WORD + 1, 2), np.int64)
+    for pair in range(pair_count):
+        old = words.letters[words.starts[2 * pair] : words.starts[2 * pair + 1]]
+        new = words.letters[words.starts[2 * pair + 1] : words.starts[2 * pair + 2]]
+        for i in range(len(old), -1, -1):
+            for j in range(len(new), -1, -1):
+                rest[i, j] = 0.0 if i == len(old) and j == len(new) else np.inf
+                for read, written in ((1, 1), (1, 0), (0, 1)):
+                    if i + read <= len(old) and j + written <= len(new):
+                        cost = costs[old[i] if read else _NOTHING, new[j] if written else _NOTHING]
+                        cost += rest[i + read, j + written]
+                        # Rounding must not settle ties, or equal words would align unequally.
+                        if cost < rest[i, j] - 1e-9:
+                            rest[i, j], moves[i, j, 0], moves[i, j, 1] = cost, read, written
+        i, j, size = 0, 0, starts[pair]
+        while i < len(old) or j < len(new):
+            read, written = moves[i, j, 0], moves[i, j, 1]
+            steps[size, 0] = old[i] if read else _NOTHING
+            steps[size, 1] = new[j] if written else _NOTHING
+            i, j, size = i + read, j + written, size + 1
+        starts[pair + 1] = size
+    return steps[: starts[-1]], starts

@@ -1,0 +1,1 @@
+"""`csmt-style`: our reimplementation of cSMTiser (Ljubešić et al. 2016)."""

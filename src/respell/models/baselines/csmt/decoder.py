@@ -1,0 +1,254 @@
+"""Monotone beam search for the translations of words under a log-linear model."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from respell.arrays import Doubles, Ints, Longs, starts_of
+from respell.kernels import inline_kernel, kernel, leaf_kernel
+from respell.models.baselines.csmt.phrases import PhraseTable
+from respell.models.baselines.spans import AFTER_WORD, BEFORE_WORD, Spans, find_spans
+from respell.modern.letter_ngrams import WORD_END, LetterNgrams, first_state, read_letter
+from respell.modern.letter_trie import Spellings, pack, unpack
+
+FEATURES = (
+    "target_model",
+    "word_list_model",
+    "direct",
+    "inverse",
+    "direct_lexical",
+    "inverse_lexical",
+    "letters",
+    "phrases",
+)
+"""The language models come first. The last two are Moses's word and phrase penalties."""
+_MODELS = 2
+_HASH_FACTOR = 0x5851F42D4C957F2D
+
+LanguageModels = tuple[LetterNgrams, LetterNgrams]
+"""Of the labels' modern forms, and of the lower-case modern word list."""
+
+
+class Translations(NamedTuple):
+    """Distinct outputs for many words. Those of word `w` are `starts[w]:starts[w + 1]`."""
+
+    outputs: list[str]
+    """Each word's best comes first."""
+    features: Doubles
+    """Of each output's best derivation, shape (outputs, FEATURES)."""
+    starts: Longs
+
+
+class _Phrases(NamedTuple):
+    targets: Spellings
+    lowered: Ints
+    """`targets.letters` in lower case."""
+    features: Doubles
+
+
+class _Stacks(NamedTuple):
+    """The hypotheses of one word. Those that have read p symbols are in the rows from p * beam."""
+
+    sizes: Longs
+    worst: Longs
+    """The row of the lowest score in each stack."""
+    scores: Doubles
+    hashes: Longs
+    """Of the output so far."""
+    states: Longs
+    """Of the language models, shape (rows, 2)."""
+    model_scores: Doubles
+    parents: Longs
+    options: Longs
+
+
+class Decoder:
+    """Translates a fixed list of words, as often as the weights change."""
+
+    def __init__(self, words: Sequence[str], table: PhraseTable, models: LanguageModels) -> None:
+        wrapped = (BEFORE_WORD + word + AFTER_WORD for word in words)
+        self._spans, phrases = find_spans(
+            wrapped, table.translations, table.settings.longest_phrase
+        )
+        self._models, self._beam = models, table.settings.beam
+        targets = pack([phrase.target for phrase in phrases])
+        alphabet, letters = np.unique(targets.letters, return_inverse=True)
+        lowered = np.array([ord(chr(letter).lower()[0]) for letter in alphabet], np.int32)
+        features = [(0, 0, *phrase[1:], len(phrase.target), 1) for phrase in phrases]
+        self._phrases = _Phrases(
+            targets, lowered[letters], np.array(features, np.float64).reshape(-1, len(FEATURES))
+        )
+
+    def translate(self, weights: Doubles, count: int) -> Translations:
+        """Return up to `count` outputs a word. No language model may have a negative weight."""
+        option_scores = self._phrases.features @ weights
+        letters, lengths, features, counts = _translate_all(
+            self._spans, self._phrases, option_scores, self._models, weights, self._beam, count
+        )
+        outputs = unpack(Spellings(letters, starts_of(lengths)))
+        return Translations(outputs, features, starts_of(counts))
+
+
+@kernel
+def _translate_all(
+    spans: Spans,
+    phrases: _Phrases,
+    option_scores: Doubles,
+    models: LanguageModels,
+    weights: Doubles,
+    beam: int,
+    count: int,
+) -> tuple[Ints, Longs, Doubles, Longs]:
+    """Return the outputs' letters, lengths and features, and how many outputs each word has."""
+    words = len(spans.word_starts) - 1
+    letters, size = np.empty(0, np.int32), 0
+    lengths, features = np.zeros(words * count, np.int64), np.zeros((words * count, len(weights)))
+    counts, output = np.zeros(words, np.int64), 0
+    targets = phrases.targets
+    for word in range(words):
+        first, last = spans.word_starts[word], spans.word_starts[word + 1] - 1
+        stacks = _empty_stacks(last - first + 1, beam)
+        _search(spans, phrases, option_scores, models, weights, stacks, first, beam)
+        finished = (last - first) * beam
+        counts[word] = min(count, stacks.sizes[-1])
+        for _ in range(counts[word]):
+            best = finished + np.argmax(stacks.scores[finished : finished + stacks.sizes[-1]])
+            stacks.scores[best] = -np.inf
+            for model in range(_MODELS):
+                features[output, model] = stacks.model_scores[best, model]
+            row = best
+            while row:
+                option, row = stacks.options[row], stacks.parents[row]
+                lengths[output] += targets.starts[option + 1] - targets.starts[option]
+                for feature in range(_MODELS, len(weights)):
+                    features[output, feature] += phrases.features[option, feature]
+            size += lengths[output]
+            if size > len(letters):
+                letters = np.concatenate((letters, np.empty(size, np.int32)))
+            _spell(targets, stacks, best, letters, size)
+            output += 1
+    return letters[:size], lengths[:output], features[:output], counts
+
+
+@kernel
+def _empty_stacks(count: int, beam: int) -> _Stacks:
+    rows = count * beam
+    return _Stacks(
+        np.zeros(count, np.int64),
+        np.zeros(count, np.int64),
+        np.zeros(rows),
+        np.zeros(rows, np.int64),
+        np.zeros((rows, _MODELS), np.int64),
+        np.zeros((rows, _MODELS)),
+        np.zeros(rows, np.int64),
+        np.zeros(rows, np.int64),
+    )
+
+
+@leaf_kernel
+def _search(
+    spans: Spans,
+    phrases: _Phrases,
+    option_scores: Doubles,
+    models: LanguageModels,
+    weights: Doubles,
+    stacks: _Stacks,
+    first: int,
+    beam: int,
+) -> None:
+    """Fill the stacks of the word that begins at position `first`."""
+    stacks.sizes[0] = 1
+    stacks.states[0, 0], stacks.states[0, 1] = first_state(models[0]), first_state(models[1])
+    for read in range(len(stacks.sizes) - 1):
+        for span in range(spans.span_starts[first + read], spans.span_starts[first + read + 1]):
+            stack = spans.ends[span] - first
+            for option in range(spans.first_options[span], spans.option_ends[span]):
+                for row in range(read * beam, read * beam + stacks.sizes[read]):
+                    score = stacks.scores[row] + option_scores[option]
+                    # The language models can only lower the score, and they are most of the work.
+                    if _has_room(stacks, stack, beam, score):
+                        _extend(phrases, models, weights, stacks, beam, row, option, stack, score)
+
+
+@inline_kernel
+def _extend(
+    phrases: _Phrases,
+    models: LanguageModels,
+    weights: Doubles,
+    stacks: _Stacks,
+    beam: int,
+    parent: int,
+    option: int,
+    stack: int,
+    score: float,
+) -> None:
+    """Append a phrase to a hypothesis, and keep the result if it is among its stack's best."""
+    start, end = phrases.targets.starts[option], phrases.targets.starts[option + 1]
+    letters, lowered = phrases.targets.letters[start:end], phrases.lowered[start:end]
+    is_last = stack == len(stacks.sizes) - 1
+    target_state, target_score = _read(models[0], stacks.states[parent, 0], letters, is_last)
+    score += weights[0] * target_score
+    if not _has_room(stacks, stack, beam, score):
+        return
+    list_state, list_score = _read(models[1], stacks.states[parent, 1], lowered, is_last)
+    score += weights[1] * list_score
+    if not _has_room(stacks, stack, beam, score):
+        return
+    output_hash = stacks.hashes[parent]
+    for letter in letters:
+        output_hash = (output_hash ^ (output_hash >> 29) ^ (letter + 1)) * _HASH_FACTOR
+    row = _claim_row(stacks, stack, beam, output_hash, score)
+    if row:
+        stacks.parents[row], stacks.options[row] = parent, option
+        stacks.states[row, 0], stacks.states[row, 1] = target_state, list_state
+        stacks.model_scores[row, 0] = stacks.model_scores[parent, 0] + target_score
+        stacks.model_scores[row, 1] = stacks.model_scores[parent, 1] + list_score
+
+
+@inline_kernel
+def _read(model: LetterNgrams, state: int, letters: Ints, is_last: bool) -> tuple[int, float]:
+    total = 0.0
+    for letter in letters:
+        state, score = read_letter(model, state, letter)
+        total += score
+    return state, total + (read_letter(model, state, WORD_END)[1] if is_last else 0.0)
+
+
+@inline_kernel
+def _has_room(stacks: _Stacks, stack: int, beam: int, score: float) -> bool:
+    return bool(stacks.sizes[stack] < beam or score > stacks.scores[stacks.worst[stack]])
+
+
+@inline_kernel
+def _claim_row(stacks: _Stacks, stack: int, beam: int, output_hash: int, score: float) -> int:
+    """Return a row for a hypothesis, or 0 if the stack has the same output with a better score."""
+    start = stack * beam
+    row, end = start, start + stacks.sizes[stack]
+    while row < end and stacks.hashes[row] != output_hash:
+        row += 1
+    if row < end:
+        if stacks.scores[row] >= score:
+            return 0
+    elif stacks.sizes[stack] < beam:
+        stacks.sizes[stack] += 1
+    else:
+        row = stacks.worst[stack]
+    stacks.scores[row], stacks.hashes[row] = score, output_hash
+    if stacks.sizes[stack] == beam:
+        worst = start
+        for other in range(start + 1, start + beam):
+            if stacks.scores[other] < stacks.scores[worst]:
+                worst = other
+        stacks.worst[stack] = worst
+    return row
+
+
+@inline_kernel
+def _spell(targets: Spellings, stacks: _Stacks, row: int, letters: Ints, end: int) -> None:
+    """Write the output of a hypothesis so that it ends at `letters[end - 1]`."""
+    while row:
+        option, row = stacks.options[row], stacks.parents[row]
+        for at in range(targets.starts[option + 1] - 1, targets.starts[option] - 1, -1):
+            end -= 1
+            letters[end] = targets.letters[at]

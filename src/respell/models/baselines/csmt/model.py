@@ -1,0 +1,43 @@
+"""Each word is a sentence of letters, translated from historical to modern spelling."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from itertools import chain
+
+from respell.models.base import Prediction, TrainingData
+from respell.models.baselines.csmt.decoder import Decoder
+from respell.models.baselines.csmt.phrases import PhraseTable
+from respell.models.baselines.csmt.tuning import default_weights, tune
+from respell.models.baselines.settings import CsmtSettings
+from respell.modern.letter_ngrams import LetterNgrams, train_letter_ngrams
+
+
+class CsmtStyle:
+    """Monotone phrase-based translation of letters, with two language models."""
+
+    def __init__(
+        self, data: TrainingData, word_list: LetterNgrams | None, settings: CsmtSettings
+    ) -> None:
+        """Learn phrases and a language model from the labels, and tune the weights on dev."""
+        pairs = list(chain(*data.labelled, data.dictionary))
+        self._table = PhraseTable(Counter(pairs), settings)
+        self._models = (
+            train_letter_ngrams((pair.modern for pair in pairs), settings.order),
+            train_letter_ngrams([], settings.order) if word_list is None else word_list,
+        )
+        gold: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        for historical, modern in chain.from_iterable(data.dev):
+            gold[historical][modern] += 1
+        self.weights = default_weights()
+        """In the order of `decoder.FEATURES`."""
+        if gold and settings.tuning_rounds:
+            decoder = Decoder(list(gold), self._table, self._models)
+            self.weights = tune(decoder, list(gold.values()), settings.tuning_rounds, settings.beam)
+
+    def normalize(self, sentences: Sequence[Sequence[str]]) -> list[list[Prediction]]:
+        """Return one prediction for each token of each sentence."""
+        types = list(dict.fromkeys(chain.from_iterable(sentences)))
+        best = Decoder(types, self._table, self._models).translate(self.weights, 1).outputs
+        # Phrases can put a space at the edge of a word, or delete all of it.
+        forms = {word: output.strip(" ") or word for word, output in zip(types, best, strict=True)}
+        return [[Prediction(forms[word]) for word in words] for words in sentences]

@@ -1,0 +1,1 @@
+"""`norma-style`: our reimplementation of the Norma tool (Bollmann 2012)."""

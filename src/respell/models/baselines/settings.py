@@ -1,0 +1,36 @@
+"""The settings of `norma-style` and `csmt-style`. Their values are in `params.yaml`."""
+
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat, PositiveInt
+
+
+class _Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class NormaSettings(_Settings):
+    """The mapper, the context rules and the weighted Levenshtein search."""
+
+    min_count: PositiveInt
+    """A modern word that is rarer than this is not in the lexicon."""
+    longest_edit: PositiveInt
+    """How many steps of an alignment a weighted edit may span."""
+    max_distance: PositiveFloat
+    """A word with nothing this near in the lexicon is copied. An unseen edit costs 1."""
+
+
+class CsmtSettings(_Settings):
+    """Character-level phrase-based translation."""
+
+    min_count: PositiveInt
+    """A modern word that is rarer than this is not in the word list."""
+    count_exponent: float = Field(ge=0, le=1)
+    """The language model sees a word `(count / min_count) ** count_exponent` times."""
+    order: int = Field(ge=2, le=10)
+    """Of both language models."""
+    longest_phrase: PositiveInt
+    """In letters on either side. Each end of the word counts as one."""
+    translations: PositiveInt
+    """How many of a phrase's likeliest translations are kept."""
+    beam: PositiveInt
+    tuning_rounds: NonNegativeInt
+    """How often the dev words are translated, and the weights fitted to all outputs so far."""

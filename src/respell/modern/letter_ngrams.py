@@ -1,0 +1,122 @@
+"""A KenLM model of the letters of words, as an automaton that kernels can run."""
+
+import io
+import math
+import re
+import sys
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from respell.arrays import Floats, Ints, starts_of
+from respell.files import StrPath
+from respell.kernels import inline_kernel, kernel
+from respell.modern.archive import load_archive, save_archive
+from respell.modern.kenlm_training import LEAST_MEMORY_MB, train_ngram_model
+from respell.modern.letter_trie import (
+    NO_NODE,
+    ROOT,
+    LetterTrie,
+    Spellings,
+    build_trie,
+    child_of,
+    pack,
+)
+
+WORD_START, WORD_END, _UNKNOWN = range(sys.maxunicode + 1, sys.maxunicode + 4)
+_SYMBOLS = {b"<s>": WORD_START, b"</s>": WORD_END, b"<unk>": _UNKNOWN}
+_HEADING = re.compile(rb"\n\\(?:\d+-grams:|end\\)")
+_KIND = "letter n-grams 1"
+
+
+class LetterNgrams(NamedTuple):
+    """A back-off model with a node for each n-gram. All values are natural logarithms."""
+
+    trie: LetterTrie
+    probability: Floats
+    """Of the node's last letter after its others. The root holds that of an unknown letter."""
+    backoff: Floats
+    suffix: Ints
+    """The node of the n-gram without its first letter."""
+
+
+def train_letter_ngrams(
+    words: Iterable[str], order: int, memory_mb: int = LEAST_MEMORY_MB
+) -> LetterNgrams:
+    """Estimate a Kneser-Ney model with lmplz. With no words, every letter scores 0."""
+    with tempfile.TemporaryDirectory() as scratch:
+        text, arpa = Path(scratch, "words.txt"), Path(scratch, "letters.arpa")
+        with text.open("w", encoding="ascii") as file:
+            # As numbers, a space and a control character are letters like any other.
+            file.writelines(" ".join(map(str, map(ord, word))) + "\n" for word in words if word)
+        if text.stat().st_size == 0:
+            trie, zero = build_trie(pack([]))[0], np.zeros(1, np.float32)
+            return LetterNgrams(trie, zero, zero, np.full(1, ROOT, np.int32))
+        train_ngram_model(text, arpa, order=order, memory_mb=memory_mb)
+        return _from_arpa(arpa.read_bytes())
+
+
+def _from_arpa(content: bytes) -> LetterNgrams:
+    for symbol, number in _SYMBOLS.items():
+        content = content.replace(symbol, b"%d" % number)
+    letters, lengths, probabilities, backoffs = [], [], [], []
+    for order, section in enumerate(_HEADING.split(content)[1:-1], 1):
+        if not section.isspace():
+            # The columns are a probability, the letters and, below the top order, a back-off.
+            rows = np.loadtxt(io.BytesIO(section), np.float32, ndmin=2)
+            letters.append(rows[:, 1 : order + 1].astype(np.int32).ravel())
+            lengths.append(np.full(len(rows), order))
+            probabilities.append(rows[:, 0])
+            backoffs.append(rows[:, order + 1 :].sum(axis=1))
+    trie, nodes = build_trie(Spellings(np.concatenate(letters), starts_of(np.concatenate(lengths))))
+    probability, backoff = np.zeros((2, len(trie.letters)), np.float32)
+    probability[nodes] = np.concatenate(probabilities) * math.log(10)
+    backoff[nodes] = np.concatenate(backoffs) * math.log(10)
+    probability[ROOT] = probability[np.argmax(trie.letters == _UNKNOWN)]
+    return LetterNgrams(trie, probability, backoff, _link_suffixes(trie))
+
+
+@kernel
+def _link_suffixes(trie: LetterTrie) -> Ints:
+    """Link each n-gram to its suffix, which an unpruned model always has."""
+    suffix = np.full(len(trie.letters), ROOT, np.int32)
+    for parent in range(ROOT + 1, len(suffix)):
+        for node in range(trie.child_starts[parent], trie.child_starts[parent + 1]):
+            suffix[node] = child_of(trie, suffix[parent], trie.letters[node])
+    return suffix
+
+
+@inline_kernel
+def first_state(model: LetterNgrams) -> int:
+    """Return the state at the start of a word."""
+    return max(child_of(model.trie, ROOT, WORD_START), ROOT)
+
+
+@inline_kernel
+def read_letter(model: LetterNgrams, state: int, letter: int) -> tuple[int, float]:
+    """Return the state after a letter or WORD_END, and its log-probability."""
+    score = 0.0
+    node = child_of(model.trie, state, letter)
+    while node == NO_NODE:
+        if state == ROOT:
+            return ROOT, score + model.probability[ROOT]
+        score += model.backoff[state]
+        state = model.suffix[state]
+        node = child_of(model.trie, state, letter)
+    is_context = model.trie.child_starts[node] < model.trie.child_starts[node + 1]
+    return node if is_context else model.suffix[node], score + model.probability[node]
+
+
+def save_letter_ngrams(path: StrPath, model: LetterNgrams) -> None:
+    """Write the model in a form that loads at once."""
+    arrays = model._asdict()
+    save_archive(path, _KIND, {}, arrays.pop("trie")._asdict() | arrays)
+
+
+def load_letter_ngrams(path: StrPath) -> LetterNgrams:
+    """Read what `save_letter_ngrams` wrote."""
+    _, arrays = load_archive(path, _KIND)
+    return LetterNgrams(LetterTrie(arrays.pop("letters"), arrays.pop("child_starts")), **arrays)

@@ -1,0 +1,24 @@
+import random
+
+from respell.modern.letter_trie import NO_NODE, ROOT, build_trie, child_of, pack, spell, unpack
+
+
+def test_the_trie_holds_exactly_the_prefixes_of_its_words():
+    rng = random.Random(0)
+    letters = "ab þ\0𝔄"
+    words = ["".join(rng.choices(letters, k=rng.randint(0, 5))) for _ in range(200)]
+    assert unpack(pack(words)) == words
+    trie, nodes = build_trie(pack(words))
+    assert [spell(trie, node) for node in nodes] == words
+    prefixes = {spell(trie, node): node for node in range(len(trie.letters))}
+    assert len(prefixes) == len(trie.letters)
+    assert set(prefixes) == {word[:end] for word in words for end in range(6)}
+    for prefix, node in prefixes.items():
+        for letter in letters + "z":
+            assert child_of(trie, node, ord(letter)) == prefixes.get(prefix + letter, NO_NODE)
+
+
+def test_no_words():
+    trie, nodes = build_trie(pack([]))
+    assert len(nodes) == 0
+    assert child_of(trie, ROOT, ord("a")) == NO_NODE
