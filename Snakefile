@@ -8,6 +8,7 @@ min_version("9.0")
 include: "workflow/rules/common.smk"
 include: "workflow/rules/data.smk"
 include: "workflow/rules/modern.smk"
+include: "workflow/rules/baselines.smk"
 include: "workflow/rules/systems.smk"
 include: "workflow/rules/adaptive.smk"
 include: "workflow/rules/records.smk"

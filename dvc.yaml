@@ -14,14 +14,17 @@ stages:
     outs:
       - results/benchmark/records: {cache: false, persist: true}
       - results/benchmark/coverage: {cache: false, persist: true}
+      - results/benchmark/descriptions: {cache: false, persist: true}
       - results/released: {cache: false, persist: true}
   tables:
     cmd: python -m respell.experiment report benchmark
     deps:
       - results/benchmark/records
       - results/benchmark/coverage
+      - results/benchmark/descriptions
       - results/released
       - src/respell/experiment/report
+      - workflow/corpora.tsv
       - workflow/published.tsv
     params:
       - benchmark

@@ -6,17 +6,57 @@ demo:
     - systems: [identity, lookup, hmm, adaptive]
       corpora: [demo]
       n: [0, 200]
+    - systems: [norma-style, csmt-style, hmm+rerank, rnn, rnn+direct+rerank, direct]
+      corpora: [demo]
+      n: [200]
   coverage: [demo]
   modern:
     collections: [demo]
     max_tokens: 100000
     rare_character: 0.0001
   candidates: {count: 150, frequency_log_base: 200}
-  hmm:
-    network: {embedding: 16, encoder: 16, decoder: 32}
+  norma: {min_count: 1, longest_edit: 3, max_distance: 2.5}
+  csmt:
+    min_count: 1
+    count_exponent: 0.5
+    order: 6
+    longest_phrase: 7
+    translations: 8
+    beam: 10
+    tuning_rounds: 3
+  word_lstm:
+    vocabulary: 300
+    embedding: 16
+    hidden: 16
+    layers: 1
+    dropout: 0.1
+    noise_samples: 32
+    optimizer: adam
+    learning_rate: 0.01
+    clip: 5
+    window: 16
+    batch_size: 16
+    steps: 100
+  character_lstm:
+    reads: spellings
+    vocabulary: 40
+    embedding: 16
+    hidden: 32
+    layers: 1
+    dropout: 0
+    noise_samples: null
+    optimizer: adam
+    learning_rate: 0.02
+    clip: 5
+    window: 16
+    batch_size: 16
+    steps: 100
+  hmm: &demo_hmm
+    network: &demo_network {embedding: 16, encoder: 16, decoder: 32}
     pretraining: {optimizer: adam, learning_rate: 0.02, batch_size: 32, epochs: 5, patience: 5}
     m_step: {optimizer: adam, learning_rate: 0.02, batch_size: 32, epochs: 3, patience: 3}
     iterations: 2
+    portion: null
     restarts: 0
     unlabelled_weight: 0.8
     min_weight: 0.01
@@ -24,6 +64,19 @@ demo:
     unknown_letter_cost: 1.0
     propose_unchanged: true
     pruning: {keep: 10, margin: 10, warm_up_iterations: 2}
+  rnn: {<<: *demo_hmm, candidates: 50, beam: 4}
+  rerank:
+    hypotheses: 20
+    pro: {draws: 500, kept: 50, min_gap: 0, epochs: 5}
+  direct:
+    network: *demo_network
+    schedule: {optimizer: adam, learning_rate: 0.02, batch_size: 32, epochs: 8, patience: 8}
+    unlabelled_weight: 0.8
+    portion: null
+  generation:
+    beam: 8
+    pro: {draws: 500, kept: 7, min_gap: 0.05, epochs: 5}
+  direct_candidates: {count: 2, ranking_weight: 0}
   adaptive:
     model: {schedule: [1000, 1000, 1000]}
     adaptation: {}
@@ -41,9 +94,16 @@ benchmark:
     - systems: [identity, lookup]
       corpora: [de, es, hu, is, pt, sl, sv]
       n: [0, 500, 1000, 2500, 5000, all]
-    - systems: [hmm]
-      corpora: [de, is, sl, sv]
-      n: [0, 1000]
+    - systems:
+        [hmm, hmm+rerank, hmm+direct+rerank, rnn, rnn+rerank, rnn+direct+rerank, direct]
+      corpora: [de, es, hu, is, pt, sl, sv]
+      n: [0, 500, 1000, 2500, 5000]
+    - systems: [norma-style, csmt-style]
+      corpora: [de, es, hu, is, pt, sl, sv]
+      n: [500, 1000, 2500, 5000]
+    - systems: [lookup, hmm, rnn, adaptive]
+      corpora: [de, sl]
+      n: [dict250, dict1000]
     - systems: [adaptive]
       corpora: [de, es, hu, is, pt, sl, sv]
       n: [0, 500, 1000, 2500, 5000, all]
@@ -64,11 +124,48 @@ benchmark:
     # Lower than the paper's, which would also drop letters of these languages' own alphabets.
     rare_character: 0.000001
   candidates: {count: 150, frequency_log_base: 200}
-  hmm:
-    network: {embedding: 32, encoder: 48, decoder: 64}
-    pretraining: {optimizer: adam, learning_rate: 0.01, batch_size: 32, epochs: 10, patience: 5}
+  norma: &norma {min_count: 3, longest_edit: 3, max_distance: 2.5}
+  csmt: &csmt
+    min_count: 3
+    count_exponent: 0.5
+    order: 6
+    longest_phrase: 7
+    translations: 8
+    beam: 10
+    tuning_rounds: 3
+  word_lstm:
+    vocabulary: 20000
+    embedding: 96
+    hidden: 128
+    layers: 1
+    dropout: 0
+    noise_samples: 128
+    optimizer: adam
+    learning_rate: 0.01
+    clip: 5
+    window: 16
+    batch_size: 128
+    steps: 2500
+  character_lstm:
+    reads: spellings
+    vocabulary: 64
+    embedding: 32
+    hidden: 128
+    layers: 1
+    dropout: 0
+    noise_samples: null
+    optimizer: adam
+    learning_rate: 0.015
+    clip: 5
+    window: 32
+    batch_size: 64
+    steps: 1200
+  hmm: &benchmark_hmm
+    network: &benchmark_network {embedding: 32, encoder: 48, decoder: 64}
+    pretraining: {optimizer: adam, learning_rate: 0.01, batch_size: 64, epochs: 3, patience: 3}
     m_step: {optimizer: adam, learning_rate: 0.01, batch_size: 64, epochs: 2, patience: 2}
-    iterations: 5
+    iterations: 4
+    portion: 25000
     restarts: 0
     unlabelled_weight: 0.8
     min_weight: 0.05
@@ -76,6 +173,19 @@ benchmark:
     unknown_letter_cost: 1.3
     propose_unchanged: true
     pruning: {keep: 10, margin: 10, warm_up_iterations: 3}
+  rnn: {<<: *benchmark_hmm, candidates: 50, beam: 4}
+  rerank:
+    hypotheses: 150
+    pro: {draws: 2000, kept: 2000, min_gap: 0, epochs: 5}
+  direct:
+    network: *benchmark_network
+    schedule: {optimizer: adam, learning_rate: 0.015, batch_size: 64, epochs: 6, patience: 6}
+    unlabelled_weight: 0.8
+    portion: 40000
+  generation:
+    beam: 8
+    pro: {draws: 500, kept: 7, min_gap: 0.05, epochs: 5}
+  direct_candidates: {count: 2, ranking_weight: 6}
   adaptive: &adaptive
     # These two sections are the package's defaults.
     model:
@@ -111,20 +221,60 @@ benchmark:
 # The published sizes and schedules, for a GPU or a cluster.
 paper:
   grid:
-    - systems: [identity, lookup, hmm]
+    - systems: [identity, lookup]
       corpora: [de, es, hu, is, pt, sl, sv]
       n: [0, 500, 1000, 2500, 5000]
+    - systems:
+        [hmm, hmm+rerank, hmm+direct+rerank, rnn, rnn+rerank, rnn+direct+rerank, direct]
+      corpora: [de, es, hu, is, pt, sl, sv]
+      n: [0, 500, 1000, 2500, 5000]
+    - systems: [norma-style, csmt-style]
+      corpora: [de, es, hu, is, pt, sl, sv]
+      n: [500, 1000, 2500, 5000]
+    - systems: [lookup, hmm, rnn]
+      corpora: [de, sl]
+      n: [dict250, dict1000]
   coverage: [de, es, hu, is, pt, sl, sv]
   modern:
     collections: [wikipedia]
     max_tokens: 1000000000
     rare_character: 0.0001
   candidates: {count: 150, frequency_log_base: 200}
-  hmm:
-    network: {embedding: 100, encoder: 200, decoder: 200}
+  norma: *norma
+  csmt: *csmt
+  word_lstm:
+    vocabulary: 200000
+    embedding: 400
+    hidden: 1150
+    layers: 3
+    dropout: 0.5
+    noise_samples: null
+    optimizer: sgd
+    learning_rate: 20
+    clip: 0.25
+    window: 80
+    batch_size: 40
+    steps: 500000
+  character_lstm:
+    reads: characters
+    vocabulary: 200
+    embedding: 100
+    hidden: 1024
+    layers: 1
+    dropout: 0.25
+    noise_samples: null
+    optimizer: sgd
+    learning_rate: 20
+    clip: 0.25
+    window: 200
+    batch_size: 100
+    steps: 200000
+  hmm: &paper_hmm
+    network: &paper_network {embedding: 100, encoder: 200, decoder: 200}
     pretraining: {optimizer: adadelta, learning_rate: 1.0, batch_size: 1, epochs: 50, patience: 15}
     m_step: {optimizer: adadelta, learning_rate: 1.0, batch_size: 20, epochs: 25, patience: 15}
     iterations: 15
+    portion: null
     restarts: 15
     unlabelled_weight: 0.8
     min_weight: 0.01
@@ -132,4 +282,17 @@ paper:
     unknown_letter_cost: 0
     propose_unchanged: false
     pruning: null
+  rnn: {<<: *paper_hmm, lm_weight: 1.0, candidates: 50, beam: 4}
+  rerank:
+    hypotheses: 150
+    pro: {draws: 500, kept: 50, min_gap: 0, epochs: 5}
+  direct:
+    network: *paper_network
+    schedule: {optimizer: adadelta, learning_rate: 1.0, batch_size: 10, epochs: 60, patience: 15}
+    unlabelled_weight: 0.8
+    portion: null
+  generation:
+    beam: 8
+    pro: {draws: 500, kept: 50, min_gap: 0.05, epochs: 5}
+  direct_candidates: {count: 2, ranking_weight: 0}
   adaptive: *adaptive

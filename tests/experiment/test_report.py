@@ -10,7 +10,7 @@ from respell.errors import RespellError
 from respell.experiment.config import parse_studies
 from respell.experiment.records import Record
 from respell.experiment.report.comparison import compare
-from respell.experiment.report.layout import Table
+from respell.experiment.report.layout import Marked, Table
 from respell.experiment.report.results import Results
 from respell.experiment.report.tables import build_tables
 from respell.experiment.report.writing import write_report
@@ -46,7 +46,7 @@ def results(params, monkeypatch):
     """Set up a study with a new system and a choice of two modern corpora; read its results."""
     monkeypatch.setitem(SYSTEMS, VARIANT, System(plan_confident))
     with Path("workflow/modern.tsv").open("a") as sheet:
-        sheet.writelines(f"{n}\ten\tworkflow/demo/letters.txt\tMIT\tus\n" for n in ("one", "two"))
+        sheet.writelines(f"{n}\t*\tworkflow/demo/letters.txt\tMIT\tus\n" for n in ("one", "two"))
     params["demo"]["modern"]["collections"] = ["one", "two"]
     params["demo"]["grid"] = [{"systems": ["lookup", VARIANT], "corpora": ["demo"], "n": [200]}]
     return lambda name="demo": Results(name, parse_studies(params)[name])
@@ -126,3 +126,9 @@ def test_text_stays_text():
     assert r"| \<b>\|\\input{x} | < 0.001 |" in table.markdown()
     assert r"\textless{}b\textgreater{}\textbar{}\textbackslash{}input\{x\} &" in table.latex()
     assert r"\caption{50\% \& more.}" in table.latex()
+
+
+def test_text_stays_text_in_bold_and_in_marks():
+    table = Table("t", ["x"], [[[Marked("*5%*", bold=True, marks="↑_")]]], [], text_columns=0)
+    assert "| ↑\\_\N{NO-BREAK SPACE}**\\*5%\\*** |" in table.markdown()
+    assert r"\textsuperscript{\ensuremath{\uparrow}\_}\textbf{*5\%*} \\" in table.latex()

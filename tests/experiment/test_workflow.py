@@ -18,10 +18,18 @@ from respell.experiment.machine import usable_cores
 DEMO_SCORES = {
     ("identity", "0", "b6a75863dd7e"): 74.03,
     ("lookup", "0", "f66085c85a1a"): 74.03,
-    ("hmm", "0", "2e0194d18f47"): 89.61,
+    ("hmm", "0", "fdbdfbf5fbee"): 96.1,
+    ("adaptive", "0", "2762308d9130"): 100.0,
     ("identity", "200", "d9f40e6f78cd"): 74.03,
     ("lookup", "200", "02567bd81ae1"): 80.52,
-    ("hmm", "200", "7d9b2db54653"): 96.97,
+    ("norma-style", "200", "3fd9571befd8"): 100.0,
+    ("csmt-style", "200", "071d4a93d58a"): 100.0,
+    ("hmm", "200", "d17d20f758de"): 98.27,
+    ("hmm+rerank", "200", "af5099cacf7d"): 99.57,
+    ("rnn", "200", "28c81c65f159"): 98.27,
+    ("rnn+direct+rerank", "200", "fd50b7eb1c79"): 98.27,
+    ("direct", "200", "3886d1f4c551"): 97.84,
+    ("adaptive", "200", "34fb0d3bafaa"): 100.0,
 }
 EXACT_SYSTEMS = ("identity", "lookup")
 # Floating-point sums differ between CPUs, which can flip a close call: three of 231 tokens.
@@ -102,7 +110,7 @@ def test_only_cells_without_a_current_record_are_computed(demo, demo_records):
 
 
 def test_tables_rebuild_from_the_committed_records_alone(root, project):
-    for folder in ("released", "benchmark/records", "benchmark/coverage"):
+    for folder in ("released", "benchmark/records", "benchmark/coverage", "benchmark/descriptions"):
         shutil.copytree(root / "results" / folder, project / "results" / folder)
     assert jobs(call(project, "snakemake", "tables")) == {"tables": 1}
     made = [path for path in Path("results/benchmark").rglob("*") if path.is_file()]

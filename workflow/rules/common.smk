@@ -6,6 +6,8 @@ from respell.errors import RespellError
 from respell.experiment.machine import usable_cores, usable_memory_mb
 from respell.experiment.params import read_params
 from respell.experiment.plan import PARAMS_VARIABLE, Pipeline
+from respell.experiment.step import with_ancestors
+from respell.experiment.systems.noisy_channel import TrainChannel
 
 
 def call_or_exit(function, *arguments):
@@ -53,8 +55,10 @@ def modern_memory_mb(wildcards):
     return 1500 + 50 * getattr(step, "modern", step).max_tokens // 1_000_000
 
 
-def hmm_memory_mb(wildcards):
-    return 3000 if PIPELINE.by_job[wildcards.job].settings.pruning else 16000
+def channel_memory_mb(wildcards):
+    steps = with_ancestors([PIPELINE.by_job[wildcards.job]])
+    base = next(step for step in steps if isinstance(step, TrainChannel))
+    return 3000 if base.settings.pruning else 16000
 
 
 def benchmark_ranker(wildcards):

@@ -82,3 +82,20 @@ rule train_ngrams:
         mem_mb=modern_memory_mb,
     shell:
         STEP
+
+
+rule train_lstm:
+    """Train a word or character LSTM language model."""
+    input:
+        steps_before,
+    output:
+        product="work/lstm/{job}/model.npz",
+    log:
+        "work/logs/lstm/{job}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=modern_memory_mb,
+    shell:
+        STEP

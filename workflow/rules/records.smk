@@ -32,6 +32,23 @@ rule measure_coverage:
         STEP
 
 
+rule describe_corpus:
+    """Measure the size and the ambiguity of a corpus."""
+    input:
+        steps_before,
+    output:
+        product="results/{study}/descriptions/{job}.json",
+    log:
+        "work/logs/descriptions/{study}/{job}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=500,
+    shell:
+        STEP
+
+
 rule score_released:
     """Score the authors' released predictions."""
     input:

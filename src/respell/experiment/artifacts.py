@@ -5,8 +5,8 @@ from pathlib import Path
 
 from respell.experiment.plan import Plan
 from respell.experiment.step import with_ancestors
-from respell.experiment.steps.modern import PrepareModern
-from respell.experiment.steps.predict import Predict
+from respell.experiment.steps.modern import PrepareModern, TrainLstm
+from respell.experiment.steps.predict import Train
 
 
 def gather_artifacts(plan: Plan) -> Path:
@@ -14,6 +14,6 @@ def gather_artifacts(plan: Plan) -> Path:
     destination = Path("artifacts", plan.folder.name)
     destination.mkdir(parents=True, exist_ok=True)
     for step in with_ancestors(plan.records):
-        if isinstance(step, Predict | PrepareModern) and step.product.exists():
+        if isinstance(step, Train | TrainLstm | PrepareModern) and step.product.exists():
             shutil.copytree(step.folder, destination / step.method / step.job, dirs_exist_ok=True)
     return destination

@@ -13,6 +13,7 @@ from respell.experiment.steps.modern import (
     ExtractWikipedia,
     PrepareModern,
     SearchCandidates,
+    TrainLstm,
     TrainNgrams,
 )
 
@@ -69,8 +70,16 @@ class Catalog:
         return SearchCandidates(corpus, bands, self.corpus(corpus), self.study.candidates)
 
     def ngrams(self, corpus: str, order: int) -> TrainNgrams:
-        """Return the step that trains a language model."""
+        """Return the step that trains an n-gram model."""
         return TrainNgrams(f"{corpus}-{order}", self.modern(corpus), order)
+
+    def word_lstm(self, corpus: str) -> TrainLstm:
+        """Return the step that trains the word-level LSTM."""
+        return TrainLstm(f"{corpus}-words", self.modern(corpus), self.study.word_lstm)
+
+    def character_lstm(self, corpus: str) -> TrainLstm:
+        """Return the step that trains the character-level LSTM."""
+        return TrainLstm(f"{corpus}-characters", self.modern(corpus), self.study.character_lstm)
 
     def _choose_collection(self, language: str) -> tuple[str, list[Source]]:
         choices: dict[str, list[Source]] = {name: [] for name in self.study.modern.collections}

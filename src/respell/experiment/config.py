@@ -10,7 +10,17 @@ from pydantic_core import ErrorDetails
 
 from respell.errors import RespellError
 from respell.models.adaptive.settings import AdaptationSettings, AdaptiveSettings, RankerSettings
-from respell.models.noisy_channel.settings import CandidateSettings, HmmSettings
+from respell.models.baselines.settings import CsmtSettings, NormaSettings
+from respell.models.noisy_channel.settings import (
+    CandidateSettings,
+    ChannelSettings,
+    DirectCandidateSettings,
+    DirectSettings,
+    GenerationSettings,
+    RerankSettings,
+    RnnSettings,
+)
+from respell.modern.lstm_settings import CharacterLstmSettings, WordLstmSettings
 
 PARAMS_FILE = "params.yaml"
 Size = Annotated[str, Field(pattern=r"^(0|[1-9]\d*|all|dict[1-9]\d*)$", coerce_numbers_to_str=True)]
@@ -99,7 +109,16 @@ class Study(_Section):
     """The corpora on which the modern corpus and the candidates are measured."""
     modern: ModernSettings
     candidates: CandidateSettings
-    hmm: HmmSettings
+    norma: NormaSettings
+    csmt: CsmtSettings
+    word_lstm: WordLstmSettings
+    character_lstm: CharacterLstmSettings
+    hmm: ChannelSettings
+    rnn: RnnSettings
+    rerank: RerankSettings
+    direct: DirectSettings
+    generation: GenerationSettings
+    direct_candidates: DirectCandidateSettings
     adaptive: Adaptive
 
     def cells(self) -> list[Cell]:

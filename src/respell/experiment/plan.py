@@ -10,6 +10,7 @@ from respell.experiment.config import Cell, Study, check_names, parse_studies
 from respell.experiment.sheets import ModernSource, ReleasedFile, Source, read_sheet
 from respell.experiment.step import Step, with_ancestors
 from respell.experiment.steps.data import Retrieve
+from respell.experiment.steps.description import DescribeCorpus
 from respell.experiment.steps.scoring import MeasureCoverage, ScoreCell, ScoreReleased
 from respell.experiment.systems.adaptive import plan_ranker
 from respell.experiment.systems.registry import SYSTEMS
@@ -37,13 +38,17 @@ class Plan:
 
         self.cells = [self._score(cell) for cell in cells]
         self.coverage = [self._measure_coverage(corpus) for corpus in study.coverage]
+        self.descriptions = [
+            DescribeCorpus(corpus, self.folder / "descriptions", catalog.corpus(corpus))
+            for corpus in corpora
+        ]
         released = read_sheet(ReleasedFile)
         self.released = [
             self._score_released(corpus, rows)
             for corpus in corpora
             if (rows := [row for row in released if row.corpus == corpus])
         ]
-        self.records: list[Step] = [*self.cells, *self.coverage, *self.released]
+        self.records: list[Step] = [*self.cells, *self.coverage, *self.descriptions, *self.released]
         self.ranker = plan_ranker(catalog)
         """The general weights from all languages. The benchmark's are the package's."""
 

@@ -60,19 +60,27 @@ class Outcome(BaseModel, frozen=True):
     @property
     def correct(self) -> Bools:
         """Whether each test token is right."""
-        packed = np.frombuffer(zlib.decompress(base64.b64decode(self.bits)), np.uint8)
-        return np.unpackbits(packed)[: self.test.tokens].astype(np.bool_)
+        return _unpack_bits(self.bits, self.test.tokens)
 
     @model_validator(mode="after")
     def _check_bits(self) -> Self:
-        if len(correct := self.correct) != self.test.tokens or correct.sum() != self.test.right:
-            raise ValueError("the bits disagree with the counts")
+        _check_counts(self.correct, self.test.tokens, self.test.right)
         return self
 
 
-def pack_bits(correct: Bools) -> str:
-    """Encode `Outcome.bits`."""
-    return base64.b64encode(zlib.compress(np.packbits(correct).tobytes(), 9)).decode()
+def pack_bits(flags: Bools) -> str:
+    """Encode the `bits` of a record."""
+    return base64.b64encode(zlib.compress(np.packbits(flags).tobytes(), 9)).decode()
+
+
+def _unpack_bits(bits: str, tokens: int) -> Bools:
+    packed = np.frombuffer(zlib.decompress(base64.b64decode(bits)), np.uint8)
+    return np.unpackbits(packed)[:tokens].astype(np.bool_)
+
+
+def _check_counts(flags: Bools, tokens: int, ones: int) -> None:
+    if len(flags) != tokens or flags.sum() != ones:
+        raise ValueError("the bits disagree with the counts")
 
 
 class Stored(BaseModel, frozen=True):
@@ -132,6 +140,33 @@ class CoverageRecord(Stored, frozen=True):
     """By the number of candidates: the percentage of training tokens whose gold is among them."""
     perplexity: dict[int, float]
     """By n-gram order: of the modern side of the official dev set, unknown words included."""
+
+
+class DescriptionRecord(Stored, frozen=True):
+    """The size of a historical corpus, and how ambiguous its official training set is."""
+
+    train_tokens: int
+    dev_tokens: int
+    test_tokens: int
+    unchanged: float
+    """I in Table 3 of Makarov & Clematide, in percent."""
+    oracle_accuracy: float
+    """Their NC, in percent."""
+    entropy: float
+    """Their H, in bits."""
+    ambiguous_tokens: int
+    bits: str
+    """A bit for each test token, 1 if it is ambiguous, packed like an outcome's."""
+
+    @property
+    def ambiguous(self) -> Bools:
+        """Whether each test token's historical form has several modern ones in training."""
+        return _unpack_bits(self.bits, self.test_tokens)
+
+    @model_validator(mode="after")
+    def _check_bits(self) -> Self:
+        _check_counts(self.ambiguous, self.test_tokens, self.ambiguous_tokens)
+        return self
 
 
 def _compact(value: Any) -> str:

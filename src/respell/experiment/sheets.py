@@ -1,14 +1,15 @@
 """The sheets under `workflow/` that name the data, and the reader for them."""
 
 from pathlib import Path
-from typing import Annotated, ClassVar, NamedTuple, TypeVar
+from typing import Annotated, ClassVar, NamedTuple, Self, TypeVar
 
-from pydantic import BaseModel, StringConstraints, ValidationError
+from pydantic import BaseModel, Field, StringConstraints, ValidationError, model_validator
 
 from respell.errors import RespellError
 from respell.files import read_lines
 
 Checksum = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
+_MEASURES_IN_WORDS = ("period", "segmented")
 
 
 class Source(NamedTuple):
@@ -57,13 +58,19 @@ class ReleasedFile(SheetRow, frozen=True):
 
 
 class PublishedFigure(SheetRow, frozen=True):
-    """A number printed in a paper."""
+    """A cell of a paper's table."""
 
     sheet = Path("workflow/published.tsv")
     measure: str
     corpus: str
-    value: float
+    value: float | str = Field(union_mode="left_to_right")
     source: str
+
+    @model_validator(mode="after")
+    def _check_value(self) -> Self:
+        if isinstance(self.value, str) and self.measure not in _MEASURES_IN_WORDS:
+            raise ValueError(f"{self.value!r} is not a number")
+        return self
 
 
 Row = TypeVar("Row", bound=SheetRow)

@@ -59,7 +59,7 @@ def test_a_batch_scores_as_single_steps_on_single_pairs_do():
         encoded = network.encode(sources, lengths)
         previous, state, total = torch.tensor([[END]]), None, 0.0
         for action, pointer in zip(actions.split(1, 1), pointers.split(1, 1), strict=True):
-            scores, state = network.decode(encoded, lengths, pointer, previous, state)
+            scores, state = network.choose(encoded[0, pointer], pointer == lengths, previous, state)
             illegal = [COPY, DELETE] if pointer == len(pair[0]) else [END]
             assert scores[0, 0].isinf().nonzero().flatten().tolist() == illegal
             previous, total = action, total + scores[0, 0, action].item()

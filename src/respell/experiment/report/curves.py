@@ -7,7 +7,8 @@ from respell.experiment.report.results import Results
 
 MEAN = "mean"
 BEST_PUBLISHED = "best published, picked per corpus"
-_PEERS = {"csmt": "cSMTiser (authors' run)", "norma": "Norma (authors' run)"}
+CSMTISER, NORMA = "cSMTiser (authors' run)", "Norma (authors' run)"
+_PEERS = {"csmt": CSMTISER, "norma": NORMA}
 
 
 class Curve(NamedTuple):
@@ -23,7 +24,7 @@ class Curve(NamedTuple):
 def learning_curves(results: Results) -> list[Curve]:
     """Return our curves, then the best of all published systems, then the established tools."""
     ours: dict[str, Curve] = {}
-    for row in results.rows:
+    for row in (row for row in results.rows if row.n in results.token_sizes):
         name = f"{row.system} ({row.modern})" if row.modern else row.system
         for record in filter(None, map(row.first, results.corpora)):
             curve = ours.setdefault(name, Curve(name, row.system, {}))
@@ -36,9 +37,8 @@ def learning_curves(results: Results) -> list[Curve]:
             for curve in filter(None, (best, peers.get(system))):
                 point = curve.points.setdefault(n, {})
                 point[corpus] = max(point.get(corpus, 0.0), outcome.test.accuracy or 0.0)
-    for corpus in results.corpora:
-        if supervised := results.published.get(("best supervised", corpus)):
-            best.points.setdefault("all", {})[corpus] = supervised
+    if supervised := results.published("best supervised"):
+        best.points["all"] = supervised
 
     curves = [curve for curve in (*ours.values(), best, *peers.values()) if curve.points]
     for point in (point for curve in curves for point in curve.points.values()):

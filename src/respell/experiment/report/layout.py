@@ -1,4 +1,4 @@
-"""A table of plain strings, written as Markdown and as LaTeX."""
+"""A table of plain text, written as Markdown and as LaTeX."""
 
 import re
 from collections.abc import Sequence
@@ -12,7 +12,25 @@ _LATEX_COMMANDS = {
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
     "±": r"$\pm$",
+    "↑": r"\ensuremath{\uparrow}",
+    "↓": r"\ensuremath{\downarrow}",
+    "△": r"\ensuremath{\bigtriangleup}",
+    "▽": r"\ensuremath{\bigtriangledown}",
 }
+_LATEX_SPECIAL = re.compile(f"[{re.escape(''.join(_LATEX_COMMANDS))}&%$#_{{}}]")
+_MOST_COLUMNS_AT_EASE = 8
+
+
+class Marked(NamedTuple):
+    """A cell with emphasis. Its text and its marks are escaped like any other text."""
+
+    text: str
+    bold: bool = False
+    marks: str = ""
+    """They stand before the text, so that digits line up on the right."""
+
+
+Line = Sequence[str | Marked]
 
 
 class Table(NamedTuple):
@@ -20,15 +38,15 @@ class Table(NamedTuple):
 
     title: str
     header: Sequence[str]
-    groups: Sequence[Sequence[Sequence[str]]]
+    groups: Sequence[Sequence[Line]]
     notes: Sequence[str]
     text_columns: int
     """How many columns on the left hold words. The others are aligned right."""
 
     def markdown(self) -> str:
         """Return the table with its title and notes, its columns lined up."""
-        rows = [self.header, *(row for group in self.groups for row in group)]
-        cells = [[_escape_markdown(cell) for cell in row] for row in rows]
+        rows: list[Line] = [self.header, *(row for group in self.groups for row in group)]
+        cells = [[_markdown_cell(cell) for cell in row] for row in rows]
         widths = [max(3, *map(len, column)) for column in zip(*cells, strict=True)]
         sides = self._alignments("<", ">")
         cells.insert(
@@ -41,9 +59,10 @@ class Table(NamedTuple):
 
     def latex(self) -> str:
         """Return a `table` environment for the booktabs package."""
+        wide = len(self.header) > _MOST_COLUMNS_AT_EASE
         lines = [
             r"\begin{table}",
-            r"\centering\small",
+            r"\centering" + (r"\scriptsize\setlength{\tabcolsep}{3pt}" if wide else r"\small"),
             rf"\begin{{tabular}}{{{''.join(self._alignments('l', 'r'))}}}",
             r"\toprule",
             _latex_row(self.header),
@@ -58,12 +77,28 @@ class Table(NamedTuple):
         return [left if index < self.text_columns else right for index in range(len(self.header))]
 
 
-def _latex_row(row: Sequence[str]) -> str:
-    return " & ".join(map(_escape_latex, row)) + r" \\"
+def _markdown_cell(cell: str | Marked) -> str:
+    if isinstance(cell, str):
+        return _escape_markdown(cell)
+    text, marks = _escape_markdown(cell.text), _escape_markdown(cell.marks)
+    # A plain space would let a narrow page break the line between the marks and their number.
+    return (f"{marks}\N{NO-BREAK SPACE}" if marks else "") + (f"**{text}**" if cell.bold else text)
+
+
+def _latex_row(row: Line) -> str:
+    return " & ".join(map(_latex_cell, row)) + r" \\"
+
+
+def _latex_cell(cell: str | Marked) -> str:
+    if isinstance(cell, str):
+        return _escape_latex(cell)
+    text, marks = _escape_latex(cell.text), _escape_latex(cell.marks)
+    raised = rf"\textsuperscript{{{marks}}}" if marks else ""
+    return raised + (rf"\textbf{{{text}}}" if cell.bold else text)
 
 
 def _escape_latex(text: str) -> str:
-    return re.sub(r"[\\~^<>|±&%$#_{}]", lambda m: _LATEX_COMMANDS.get(m[0], f"\\{m[0]}"), text)
+    return _LATEX_SPECIAL.sub(lambda match: _LATEX_COMMANDS.get(match[0], f"\\{match[0]}"), text)
 
 
 def _escape_markdown(text: str) -> str:

@@ -4,8 +4,16 @@ from collections.abc import Iterable
 from typing import NamedTuple, TypeVar
 
 from respell.experiment.config import Study
+from respell.experiment.corpora import read_corpora
 from respell.experiment.plan import Plan
-from respell.experiment.records import CoverageRecord, Outcome, Record, ReleasedRecord, Stored
+from respell.experiment.records import (
+    CoverageRecord,
+    DescriptionRecord,
+    Outcome,
+    Record,
+    ReleasedRecord,
+    Stored,
+)
 from respell.experiment.sheets import PublishedFigure, read_sheet
 from respell.experiment.steps.scoring import WriteRecord
 from respell.experiment.systems.registry import BEST_RELEASED, SYSTEMS
@@ -38,17 +46,23 @@ class Results:
         self.folder = plans[0].folder
         self.corpora = sorted({cell.corpus for cell in cells})
         self.sizes = sorted({cell.n for cell in cells}, key=_size_order)
+        self.token_sizes = [n for n in self.sizes if not n.startswith("dict")]
+        """The sizes that lie on a learning curve: all but the dictionaries."""
+        self.corpus_sheet = read_corpora()
         self.steps = [step for plan in plans for step in plan.cells]
         self.records = _load(Record, self.steps)
         self.coverage = _load(CoverageRecord, (step for plan in plans for step in plan.coverage))
+        self.covered = study.coverage
+        """The corpora whose coverage the study measures."""
+        self.descriptions = {
+            record.corpus: record for record in _load(DescriptionRecord, plans[0].descriptions)
+        }
         self.released: dict[tuple[str, str], dict[str, Outcome]] = {}
         """The authors' outcomes, by n and system, then by corpus."""
         for record in _load(ReleasedRecord, plans[0].released):
             for outcome in record.outcomes:
                 self.released.setdefault((outcome.n, outcome.system), {})[record.corpus] = outcome
-        self.published = {
-            (row.measure, row.corpus): row.value for row in read_sheet(PublishedFigure)
-        }
+        self._published = read_sheet(PublishedFigure)
         self.rows = self._arrange()
 
     def _arrange(self) -> list[Row]:
@@ -68,6 +82,21 @@ class Results:
                 kept.append(row)
         order = list(SYSTEMS)
         return sorted(kept, key=lambda r: (r.protocol, _size_order(r.n), order.index(r.system)))
+
+    def published(self, measure: str) -> dict[str, float]:
+        """Return the printed figures for those of the study's corpora that have one."""
+        return {
+            row.corpus: row.value
+            for row in self._published
+            if row.measure == measure
+            and row.corpus in self.corpora
+            and isinstance(row.value, float)
+        }
+
+    def published_words(self, measure: str, corpus: str) -> str:
+        """Return a printed cell that is not a number, or nothing."""
+        cells = (row for row in self._published if (row.measure, row.corpus) == (measure, corpus))
+        return next((str(row.value) for row in cells), "")
 
     def rival(self, record: Record) -> Outcome | None:
         """Return the released system that a record is compared with."""

@@ -1,4 +1,4 @@
-"""Steps that prepare the modern language: its text, lexicon, candidates and n-gram models."""
+"""Steps that prepare the modern language: its text, lexicon, candidates and language models."""
 
 import re
 from collections import Counter
@@ -16,10 +16,12 @@ from respell.experiment.steps.data import PrepareCorpus, Retrieve
 from respell.files import atomic_write, read_lines
 from respell.models.noisy_channel.settings import CandidateSettings
 from respell.modern.counts import ModernCounts
+from respell.modern.lstm_settings import LstmSettings
 from respell.modern.wikipedia import read_paragraphs
 
 if TYPE_CHECKING:
     from respell.models.noisy_channel.candidates import Candidates
+    from respell.modern.lstm import LstmModel
 
 _LISTED_PART = re.compile(r"([0-9a-f]{64}) [ *]([\w.-]+\.xml(?:\.bz2)?)")
 _LMPLZ_MEMORY_MB = 1000
@@ -166,3 +168,25 @@ class TrainNgrams(Step):
     def bigram_arrays(self) -> Path:
         """The file that `WordBigrams.load` reads."""
         return self.folder / "bigram.npz"
+
+
+@dataclass(frozen=True)
+class TrainLstm(Step):
+    """Train an LSTM language model on the running text."""
+
+    method = "lstm"
+    product_name = "model.npz"
+    modern: PrepareModern
+    settings: LstmSettings
+
+    def run(self) -> None:
+        """Write the model."""
+        from respell.modern.lstm_training import train_lstm
+
+        train_lstm(read_lines(self.modern.text), self.settings).save(self.product)
+
+    def load(self) -> "LstmModel":
+        """Read the model."""
+        from respell.modern.lstm import LstmModel
+
+        return LstmModel.load(self.product)

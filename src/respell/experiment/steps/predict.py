@@ -1,9 +1,11 @@
-"""The step that every system's cell goes through: train, then normalize the test set."""
+"""The steps of one cell: train, and in the end normalize the test set."""
 
 from abc import abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
-from respell.experiment.step import Step
+from respell.experiment.step import Step, with_ancestors
 from respell.experiment.steps.data import Split
 from respell.experiment.usage import Usage, current_commit
 from respell.files import atomic_write, read_lines
@@ -12,11 +14,38 @@ from respell.models.base import Normalizer, Prediction, TrainingData
 
 
 @dataclass(frozen=True)
-class Predict(Step):
+class Train(Step):
+    """A step that learns from one split, and whose cost counts towards the cells that use it."""
+
+    split: Split
+
+    @contextmanager
+    def measured(self) -> Iterator[None]:
+        """Write `usage.json` once the work is done."""
+        commit = current_commit()
+        yield
+        with atomic_write(self.folder / "usage.json") as file:
+            file.write(Usage.so_far(commit).model_dump_json())
+
+    def usage(self) -> Usage:
+        """Return the cost of this step and of the training that it builds on."""
+        own, *earlier = (
+            Usage.model_validate_json((step.folder / "usage.json").read_bytes())
+            for step in with_ancestors([self])
+            if isinstance(step, Train)
+        )
+        return Usage(
+            cpu_seconds=round(sum(part.cpu_seconds for part in (own, *earlier)), 1),
+            peak_memory_mb=max(part.peak_memory_mb for part in (own, *earlier)),
+            commit=own.commit,
+        )
+
+
+@dataclass(frozen=True)
+class Predict(Train):
     """Train a system on a split. The test set is opened only once training has ended."""
 
     product_name = "predictions.tsv"
-    split: Split
 
     @abstractmethod
     def train(self, data: TrainingData) -> Normalizer:
@@ -24,12 +53,10 @@ class Predict(Step):
 
     def run(self) -> None:
         """Write `historical<TAB>predicted<TAB>confidence` for each test token, and the cost."""
-        commit = current_commit()
-        model = self.train(self.split.load())
-        sentences = historical_side(self.split.corpus.load("test"))
-        predicted = model.normalize(sentences)
-        with atomic_write(self.folder / "usage.json") as file:
-            file.write(Usage.so_far(commit).model_dump_json())
+        with self.measured():
+            model = self.train(self.split.load())
+            sentences = historical_side(self.split.corpus.load("test"))
+            predicted = model.normalize(sentences)
         with atomic_write(self.product) as file:
             for tokens, predictions in zip(sentences, predicted, strict=True):
                 for token, (word, confidence, _) in zip(tokens, predictions, strict=True):
@@ -40,7 +67,3 @@ class Predict(Step):
         """Read the prediction for each test token."""
         rows = (line.split("\t") for line in read_lines(self.product) if line)
         return [Prediction(word, float(number) if number else None) for _, word, number in rows]
-
-    def usage(self) -> Usage:
-        """Read what the cell cost."""
-        return Usage.model_validate_json((self.folder / "usage.json").read_bytes())

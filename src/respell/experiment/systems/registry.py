@@ -8,8 +8,9 @@ from respell.experiment.catalog import Catalog
 from respell.experiment.config import Cell
 from respell.experiment.steps.predict import Predict
 from respell.experiment.systems.adaptive import plan_adaptive
-from respell.experiment.systems.baselines import plan_baseline
-from respell.experiment.systems.hmm import plan_hmm
+from respell.experiment.systems.baselines import plan_baseline, plan_csmt, plan_norma
+from respell.experiment.systems.noisy_channel import plan_hmm, plan_rnn
+from respell.experiment.systems.reranking import plan_direct, plan_direct_rerank, plan_rerank
 
 BEST_RELEASED = "best"
 
@@ -26,7 +27,15 @@ class System(NamedTuple):
 SYSTEMS = {
     "identity": System(partial(plan_baseline, use_labels=False)),
     "lookup": System(partial(plan_baseline, use_labels=True)),
+    "norma-style": System(plan_norma, against="norma"),
+    "csmt-style": System(plan_csmt, against="csmt"),
     "hmm": System(plan_hmm, against="hmm"),
+    "hmm+rerank": System(partial(plan_rerank, plan_hmm), against="hmm+rerank"),
+    "hmm+direct+rerank": System(partial(plan_direct_rerank, plan_hmm), against="hmm+direct+rerank"),
+    "rnn": System(plan_rnn, against="rnn"),
+    "rnn+rerank": System(partial(plan_rerank, plan_rnn), against="rnn+rerank"),
+    "rnn+direct+rerank": System(partial(plan_direct_rerank, plan_rnn), against="rnn+direct+rerank"),
+    "direct": System(partial(plan_direct, plan_rnn), against="direct"),
     "adaptive": System(plan_adaptive, against=BEST_RELEASED),
     "adaptive@no-dev": System(partial(plan_adaptive, use_dev=False)),
     "adaptive@wordfreq": System(partial(plan_adaptive, wordfreq_alone=True)),

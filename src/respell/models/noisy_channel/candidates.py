@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -36,6 +36,11 @@ class Candidates:
         words = sorted(counts)
         table = _search(bands, words, [counts[word] for word in words], settings)
         return cls(bands, settings, words, table)
+
+    def first(self, count: int) -> Self:
+        """Keep at most `count` candidates a word."""
+        settings = self.settings.model_copy(update={"count": min(count, self.settings.count)})
+        return replace(self, settings=settings, table=self.table[:, :count])
 
     def of(self, words: Sequence[str]) -> Ints:
         """Return a row like those of `table` for each word. A new word counts as seen once."""

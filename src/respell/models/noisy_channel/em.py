@@ -1,61 +1,52 @@
-"""Train the neural HMM by generalized EM (Makarov & Clematide 2020, Algorithm 1 and Appendix)."""
+"""Train a generative model by EM (Makarov & Clematide 2020, Algorithm 1 and Appendix)."""
 
 import hashlib
 import logging
-from collections.abc import Iterable
-from functools import partial
+from collections.abc import Sequence
+from functools import lru_cache, partial
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import torch
 
-from respell.arrays import Doubles
 from respell.errors import RespellError
-from respell.formats.pairs import Pair
+from respell.formats.pairs import Pair, historical_side
 from respell.models.base import TrainingData
 from respell.models.noisy_channel.candidates import Candidates
+from respell.models.noisy_channel.context import Context
 from respell.models.noisy_channel.edit_table import prior_table, reestimate, table_scores
+from respell.models.noisy_channel.examples import Examples, labelled_pairs, learnable, mix, portions
 from respell.models.noisy_channel.fitting import fit
-from respell.models.noisy_channel.hmm import Channel, NeuralHmm
+from respell.models.noisy_channel.generative import Channel, NoisyChannel
 from respell.models.noisy_channel.progress import Iteration, Progress
-from respell.models.noisy_channel.proposals import Proposer
-from respell.models.noisy_channel.settings import HmmSettings
+from respell.models.noisy_channel.proposals import Proposals, Proposer
+from respell.models.noisy_channel.settings import ChannelSettings, Schedule
 from respell.models.noisy_channel.transducer import Transducer
 from respell.models.noisy_channel.word_pairs import WordPairs, alphabet_of, spell_out
-from respell.modern.arpa import WordBigrams
-from respell.search.nearest import LONGEST_QUERY
 
 _log = logging.getLogger(__name__)
 
 
-class _Examples(NamedTuple):
-    """What an M-step learns from: pairs that lead from modern to historical words."""
-
-    pairs: WordPairs
-    weights: Doubles
-
-
-def train_hmm(
+def train_channel(
     data: TrainingData,
     candidates: Candidates,
-    bigrams: WordBigrams,
-    settings: HmmSettings,
+    context: Context,
+    settings: ChannelSettings,
     *,
     seed: int,
     checkpoints: Path,
     threads: int = 1,
-) -> NeuralHmm:
+) -> NoisyChannel:
     """Return the model of the iteration with the best dev accuracy, or without dev data the last.
 
     Each iteration leaves a checkpoint in the folder `checkpoints`, from which a call with the same
     arguments goes on to the same result.
     """
     torch.set_num_threads(threads)
-    trainer = _Trainer(data, candidates, bigrams, settings, seed)
+    trainer = _Trainer(data, candidates, context, settings, seed)
     checkpoint = checkpoints / "checkpoint.npz"
-    fingerprint = _fingerprint(data, candidates, bigrams, settings, seed)
+    fingerprint = _fingerprint(data, candidates, context, settings, seed)
     progress = Progress.resume(checkpoint, fingerprint)
     for number in range(len(progress.history), settings.iterations + 1):
         # A generator of its own makes an iteration the same whether or not the job was resumed.
@@ -79,41 +70,43 @@ class _Trainer:
         self,
         data: TrainingData,
         candidates: Candidates,
-        bigrams: WordBigrams,
-        settings: HmmSettings,
+        context: Context,
+        settings: ChannelSettings,
         seed: int,
     ) -> None:
         self.settings = settings
-        self.labelled = _channel_pairs(chain(*data.labelled, data.dictionary))
+        self.labelled = labelled_pairs(data)
         if not self.labelled and not any(data.unlabelled):
             raise RespellError("there is no historical text to learn from")
         labels: dict[str, list[str]] = {}
-        for modern, historical in dict.fromkeys(self.labelled):
+        for historical, modern in dict.fromkeys(self.labelled):
             labels.setdefault(historical, []).append(modern)
         self.alphabet = alphabet_of(chain(candidates.bands.words, *self.labelled, *data.unlabelled))
-        proposer = Proposer(candidates, bigrams, self.alphabet, labels, settings.propose_unchanged)
-        self.model = NeuralHmm.untrained(settings, proposer, np.random.default_rng(seed))
+        proposer = Proposer(candidates, context, self.alphabet, labels, settings.propose_unchanged)
+        self.model = NoisyChannel.untrained(settings, proposer, np.random.default_rng(seed))
         self.prior = prior_table(self.alphabet)
-        self.unlabelled = proposer.propose(data.unlabelled)
-        self.dev = proposer.propose([[pair.historical for pair in line] for line in data.dev])
+        self.portions = portions(data.unlabelled, settings.portion)
+        self._propose = lru_cache(maxsize=1)(lambda i: proposer.propose(self.portions[i]))
+        self.dev = proposer.propose(historical_side(data.dev))
         self.dev_gold = [pair.modern for pair in chain(*data.dev)]
-        self.dev_pairs = spell_out(self.alphabet, _channel_pairs(chain(*data.dev)))
+        self.dev_pairs = self._spell_out(learnable(chain(*data.dev)))
 
     def pretrain(self, rng: np.random.Generator) -> Iteration:
         """Fit the network to the labelled pairs, and warm up the table."""
-        examples = _Examples(spell_out(self.alphabet, self.labelled), np.ones(len(self.labelled)))
-        fit(self.model.network, *examples, self.dev_pairs, self.settings.pretraining, rng)
-        self._fit_table(examples)
+        examples = Examples(self.labelled, np.ones(len(self.labelled)))
+        self._maximize(examples, self.settings.pretraining, rng)
         for _ in range(self.settings.pruning.warm_up_iterations if self.settings.pruning else 0):
-            self._fit_table(self._expect(partial(table_scores, self.model.table)))
+            examples = self._expect(self._propose(0), partial(table_scores, self.model.table))
+            self._fit_table(examples)
         return self._assess(restarted=False)
 
     def iterate(self, progress: Progress, rng: np.random.Generator) -> Iteration:
         """Run an E-step and an M-step, and start afresh if that did not help the dev pairs."""
         model, history = self.model, progress.history
         model.set_parameters(progress.last)
+        text = self._propose((len(history) - 1) % len(self.portions))
         channel = model.network.log_probabilities if len(history) > 1 else self._first_channel()
-        self._maximize(self._expect(channel), rng)
+        self._maximize(self._expect(text, channel), self.settings.m_step, rng)
         restart = (
             bool(self.dev_gold)
             and sum(iteration.restarted for iteration in history) < self.settings.restarts
@@ -121,9 +114,9 @@ class _Trainer:
         )
         if restart:
             model.set_parameters(progress.best)
-            examples = self._expect(model.network.log_probabilities)
+            examples = self._expect(text, model.network.log_probabilities)
             model.network = Transducer.random(len(self.alphabet), self.settings.network, rng)
-            self._maximize(examples, rng)
+            self._maximize(examples, self.settings.m_step, rng)
         return self._assess(restart)
 
     def _first_channel(self) -> Channel:
@@ -135,57 +128,48 @@ class _Trainer:
             return partial(table_scores, self.model.table)
         return lambda pairs: np.zeros(len(pairs.sources))
 
-    def _expect(self, channel: Channel) -> _Examples:
+    def _expect(self, text: Proposals, channel: Channel) -> Examples:
         """Return the terms of Eq. 5: each labelled token, and each type's likely candidates."""
-        proposals = self.model.prune(self.unlabelled)
-        weights = self.model.posteriors(proposals, channel)
-        if self.labelled:
-            weights *= self.settings.unlabelled_weight
-        words = proposals.words
-        pairs, kept = list(self.labelled), [1.0] * len(self.labelled)
-        for i in np.flatnonzero(weights >= self.settings.min_weight):
-            modern, historical = proposals.pairs.sources[i], proposals.pairs.targets[i]
-            if len(words[historical]) <= LONGEST_QUERY:
-                pairs.append((words[modern], words[historical]))
-                kept.append(weights[i])
-        _log.debug("%d candidates gave %d pairs to learn from", len(weights), len(pairs))
-        return _Examples(spell_out(self.alphabet, pairs), np.array(kept))
+        proposals = self.model.prune(text)
+        posteriors = self.model.posteriors(proposals, channel)
+        weights = self.settings.unlabelled_weight, self.settings.min_weight
+        return mix(self.labelled, proposals, posteriors, *weights)
 
-    def _maximize(self, examples: _Examples, rng: np.random.Generator) -> None:
-        fit(self.model.network, *examples, self.dev_pairs, self.settings.m_step, rng)
+    def _maximize(self, examples: Examples, schedule: Schedule, rng: np.random.Generator) -> None:
+        pairs = self._spell_out(examples.pairs)
+        fit(self.model.network, pairs, examples.weights, self.dev_pairs, schedule, rng)
         self._fit_table(examples)
 
-    def _fit_table(self, examples: _Examples) -> None:
-        self.model.table = reestimate(self.model.table, self.prior, *examples)
+    def _fit_table(self, examples: Examples) -> None:
+        pairs = self._spell_out(examples.pairs)
+        self.model.table = reestimate(self.model.table, self.prior, pairs, examples.weights)
+
+    def _spell_out(self, pairs: Sequence[Pair]) -> WordPairs:
+        """Encode pairs in the channel's direction."""
+        return spell_out(self.alphabet, [(pair.modern, pair.historical) for pair in pairs])
 
     def _dev_log_likelihood(self) -> float:
         return float(self.model.network.log_probabilities(self.dev_pairs).sum())
 
     def _assess(self, restarted: bool) -> Iteration:
-        predicted = self.model.decode(self.dev)
+        proposals = self.model.prune(self.dev)
+        predicted = proposals.chosen_words(self.model.decode(proposals))
         right = sum(word == gold for word, gold in zip(predicted, self.dev_gold, strict=True))
         return Iteration(
             100 * right / max(len(predicted), 1), self._dev_log_likelihood(), restarted
         )
 
 
-def _channel_pairs(pairs: Iterable[Pair]) -> list[tuple[str, str]]:
-    """Turn pairs in the channel's direction, leaving out those too long to be words."""
-    return [
-        (pair.modern, pair.historical) for pair in pairs if max(map(len, pair)) <= LONGEST_QUERY
-    ]
-
-
 def _fingerprint(
     data: TrainingData,
     candidates: Candidates,
-    bigrams: WordBigrams,
-    settings: HmmSettings,
+    context: Context,
+    settings: ChannelSettings,
     seed: int,
 ) -> str:
     digest = hashlib.sha256(repr((data, candidates.settings, settings, seed)).encode())
-    for words in (candidates.words, candidates.bands.words, bigrams.words):
+    for words in (candidates.words, candidates.bands.words):
         digest.update("\n".join(words).encode())
-    for array in (candidates.table, candidates.bands.counts, *bigrams.model):
+    for array in (candidates.table, candidates.bands.counts, *context.parameters().values()):
         digest.update(np.ascontiguousarray(array).data)
     return digest.hexdigest()

@@ -2,31 +2,34 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain, pairwise
 from typing import Self
 
 import numpy as np
 
 from respell.arrays import Bools, Doubles, Ints, Longs, gather_rows, row_of_each, starts_of
+from respell.models.base import Prediction
 from respell.models.noisy_channel.candidates import Candidates
-from respell.models.noisy_channel.word_pairs import WordPairs, encode_pairs, select
-from respell.modern.arpa import WordBigrams
-from respell.search.lattice import Lattice, build_lattice, forward_backward, viterbi
+from respell.models.noisy_channel.context import Context
+from respell.models.noisy_channel.word_pairs import Spellings, WordPairs, joined, select, spell
+from respell.search.hypotheses import Layout
 
 
 @dataclass(frozen=True)
 class Proposals:
-    """Column `c` belongs to `words[c]`, and has the candidates `starts[c]:starts[c + 1]`."""
+    """Column `c` belongs to the `c`-th type, and has the candidates `starts[c]:starts[c + 1]`."""
 
     token_columns: Longs
     sentence_starts: Longs
     words: list[str]
-    """The historical types, and then the modern words that are candidates."""
+    """The lexicon, the candidates outside it, and the historical types."""
     starts: Longs
     pairs: WordPairs
     """For each candidate, the modern word as the source and the historical one as the target."""
     lm_words: Ints
     invented: Bools
-    """Whether a candidate is the historical word itself, with no sign that it is a modern one."""
+    """Whether a candidate is no label, and in no source of modern words."""
     attested: Bools
     """Whether a candidate is a label of its historical word."""
 
@@ -54,81 +57,118 @@ class Proposals:
         padded.sort()
         return scores >= np.repeat(np.maximum(padded[:, -count], padded[:, -1] - margin), sizes)
 
-    def type_posteriors(
-        self, bigrams: WordBigrams, lm_weight: float, log_emissions: Doubles
-    ) -> Doubles:
-        """Return p(y | x) for each candidate: lines 8 to 12 of Algorithm 1."""
-        cells = forward_backward(self._lattice(bigrams, lm_weight), log_emissions).cells
+    @property
+    def layout(self) -> Layout:
+        """The sentences as searches take them."""
+        return Layout(self.starts, self.lm_words, self.token_columns, self.sentence_starts)
+
+    def spelled_pairs(self) -> tuple[list[str], list[str]]:
+        """Return each candidate's historical word, and its modern one."""
+        words, pairs = self.words, self.pairs
+        return [words[i] for i in pairs.targets.tolist()], [
+            words[i] for i in pairs.sources.tolist()
+        ]
+
+    def by_type(self, posteriors: Doubles) -> Doubles:
+        """Average the tokens' posteriors into p(y | x): lines 10 to 12 of Algorithm 1."""
         candidates, _ = gather_rows(self.starts, self.token_columns)
         occurrences = np.bincount(self.token_columns)[row_of_each(self.starts)]
-        return np.bincount(candidates, cells) / occurrences
+        return np.bincount(candidates, posteriors) / occurrences
 
-    def decode(self, bigrams: WordBigrams, lm_weight: float, log_emissions: Doubles) -> list[str]:
-        """Return the modern word for each token on its sentence's best path."""
-        choices = viterbi(self._lattice(bigrams, lm_weight), log_emissions)
+    def chosen_words(self, choices: Ints) -> list[str]:
+        """Return the modern word at each token's choice."""
         chosen = self.pairs.sources[self.starts[self.token_columns] + choices]
-        return [self.words[word] for word in chosen]
+        return [self.words[word] for word in chosen.tolist()]
 
-    def _lattice(self, bigrams: WordBigrams, lm_weight: float) -> Lattice:
-        layout = self.starts, self.lm_words, self.token_columns, self.sentence_starts
-        return build_lattice(bigrams.model, *layout, lm_weight)
+    def predictions(self, choices: Ints) -> list[list[Prediction]]:
+        """Return the same, by sentence."""
+        words = list(map(Prediction, self.chosen_words(choices)))
+        return [words[start:stop] for start, stop in pairwise(self.sentence_starts.tolist())]
 
 
 @dataclass(frozen=True)
 class Proposer:
-    """Fills a word's column with its labels, perhaps the word itself, and its nearest words."""
+    """Lays out sentences with candidates from the lexicon, or from elsewhere."""
 
     candidates: Candidates
-    bigrams: WordBigrams
+    context: Context
     alphabet: str
     labels: Mapping[str, Sequence[str]]
     propose_unchanged: bool
 
     def propose(self, sentences: Sequence[Sequence[str]]) -> Proposals:
-        """Lay out the sentences. A word with no other candidate gets itself."""
-        tokens = [token for sentence in sentences for token in sentence]
-        columns = {word: column for column, word in enumerate(dict.fromkeys(tokens))}
-        table, outside = self._table(list(columns))
+        """Offer a word its labels, perhaps itself, and its nearest words. At least itself."""
+        types = types_of(sentences)
+        table = self.candidates.of(types)
+        forced = []
+        for word, nearest in zip(types, table[:, 0].tolist(), strict=True):
+            forms = list(self.labels.get(word, ()))
+            if word not in forms and (self.propose_unchanged or (nearest < 0 and not forms)):
+                forms.append(word)
+            forced.append(forms)
+        label_counts = [len(self.labels.get(word, ())) for word in types]
+        return self._lay_out(sentences, table, forced, label_counts)
+
+    def offer(
+        self, sentences: Sequence[Sequence[str]], forms: Mapping[str, Sequence[str]]
+    ) -> Proposals:
+        """Offer a word its `forms`, and nothing else."""
+        forced = [forms[word] for word in types_of(sentences)]
+        table = np.full((len(forced), max(map(len, forced), default=1)), -1, np.int32)
+        return self._lay_out(sentences, table, forced, [0] * len(forced))
+
+    def _lay_out(
+        self,
+        sentences: Sequence[Sequence[str]],
+        table: Ints,
+        forced: Sequence[Sequence[str]],
+        label_counts: Sequence[int],
+    ) -> Proposals:
+        """Make a column for each type: its `forced` words, then its row of lexicon ids."""
+        columns = {word: column for column, word in enumerate(types_of(sentences))}
+        outside = self._put_first(table, forced)
         present = table >= 0
-        starts = starts_of(present.sum(axis=1))
-        ids, choices = _renumbered(table[present])
-        lexicon = self.candidates.bands.words
-        modern = [lexicon[i] if i < len(lexicon) else outside[i - len(lexicon)] for i in ids]
-        words = [*columns, *modern]
-        lm_words = self.bigrams.ids_of(modern)[choices]
-        label_counts = np.array([len(self.labels.get(word, ())) for word in columns], np.int64)
-        attested = (np.arange(table.shape[1]) < label_counts[:, None])[present]
-        unknown = (table[present] >= len(lexicon)) & (lm_words == self.bigrams.model.unknown)
+        starts, ids = starts_of(present.sum(axis=1)), table[present].astype(np.int64)
+        lexicon, others = self.candidates.bands.words, [*outside, *columns]
+        lexicon_letters, lexicon_lm_words = self._lexicon
+        spelled = joined(lexicon_letters, spell(self.alphabet, others))
+        lm_words = np.append(lexicon_lm_words, self.context.ids_of(outside))[ids]
+        attested = (np.arange(table.shape[1]) < np.array(label_counts)[:, None])[present]
         return Proposals(
-            token_columns=np.array([columns[token] for token in tokens], np.int64),
+            token_columns=np.array([columns[token] for token in chain(*sentences)], np.int64),
             sentence_starts=starts_of([len(sentence) for sentence in sentences]),
-            words=words,
+            words=lexicon + others,
             starts=starts,
-            pairs=encode_pairs(self.alphabet, words, len(columns) + choices, row_of_each(starts)),
+            pairs=WordPairs(*spelled, ids, len(lexicon) + len(outside) + row_of_each(starts)),
             lm_words=lm_words,
-            invented=unknown & ~attested,
+            invented=(ids >= len(lexicon)) & (lm_words == self.context.unknown) & ~attested,
             attested=attested,
         )
 
-    def _table(self, words: Sequence[str]) -> tuple[Ints, list[str]]:
-        """Return a row of ids for each word, and the words whose ids follow the lexicon's."""
-        table, lexicon = self.candidates.of(words), self.candidates.bands.ids
+    @cached_property
+    def _lexicon(self) -> tuple[Spellings, Ints]:
+        """Every word's letters and language model id: a text's candidates are half the lexicon."""
+        words = self.candidates.bands.words
+        return spell(self.alphabet, words), self.context.ids_of(words)
+
+    def _put_first(self, table: Ints, forced: Sequence[Sequence[str]]) -> list[str]:
+        """Begin each row with its forced words. Return the words whose ids follow the lexicon's."""
+        lexicon = self.candidates.bands.ids
         outside: dict[str, int] = {}
-        for word, row in zip(words, table, strict=True):
-            forced = list(self.labels.get(word, ()))
-            if word not in forced and (self.propose_unchanged or (row[0] < 0 and not forced)):
-                forced.append(word)
+        for row, forms in zip(table, forced, strict=True):
             ids = [
                 lexicon[form]
                 if form in lexicon
                 else outside.setdefault(form, len(lexicon) + len(outside))
-                for form in forced
+                for form in forms
             ]
-            row[:] = [*ids, *(i for i in row.tolist() if i not in ids)][: len(row)]
-        return table, list(outside)
+            others = row
+            for i in ids:
+                others = others[others != i]
+            row[:] = np.append(ids, others)[: len(row)]
+        return list(outside)
 
 
-def _renumbered(ids: Ints) -> tuple[list[int], Longs]:
-    """Return the distinct ids, and each id's position among them."""
-    used = np.bincount(ids) > 0
-    return np.flatnonzero(used).tolist(), (np.cumsum(used) - 1)[ids]
+def types_of(sentences: Sequence[Sequence[str]]) -> list[str]:
+    """Return the distinct words, in the order of their first tokens."""
+    return list(dict.fromkeys(chain.from_iterable(sentences)))

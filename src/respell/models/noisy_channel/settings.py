@@ -55,13 +55,15 @@ class Pruning(_Settings):
     """EM iterations with the table as the channel, before the network's first M-step."""
 
 
-class HmmSettings(_Settings):
-    """The neural HMM and its training by EM. All log-probabilities are natural logarithms."""
+class ChannelSettings(_Settings):
+    """A generative model and its training by EM. All log-probabilities are natural logarithms."""
 
     network: NetworkSettings
     pretraining: Schedule
     m_step: Schedule
     iterations: NonNegativeInt
+    portion: PositiveInt | None
+    """Cut U into portions of about this many tokens, and give each iteration the next one."""
     restarts: NonNegativeInt
     """How often training may start afresh after an M-step that did not help the dev pairs."""
     unlabelled_weight: PositiveFloat
@@ -76,3 +78,56 @@ class HmmSettings(_Settings):
     """Whether each word is a candidate for itself, even if it is not in the lexicon."""
     pruning: Pruning | None
     """Without it the network scores every candidate, and EM may start from a uniform channel."""
+
+
+class RnnSettings(ChannelSettings):
+    """The RNN LM-based model, which searches with a beam."""
+
+    candidates: PositiveInt
+    """How many of a word's candidates it takes."""
+    beam: PositiveInt
+
+
+class ProSettings(_Settings):
+    """Pairwise ranking optimization with the perceptron."""
+
+    draws: PositiveInt
+    """Pairs of hypotheses that are drawn for each input in each epoch."""
+    kept: PositiveInt
+    """How many of them are learnt from: those whose gains differ most."""
+    min_gap: NonNegativeFloat
+    epochs: PositiveInt
+
+
+class RerankSettings(_Settings):
+    """The reranker of sentences."""
+
+    hypotheses: PositiveInt
+    """The length of a k-best list. A beam gives no more than its width."""
+    pro: ProSettings
+
+
+class DirectSettings(_Settings):
+    """The training of the direct model."""
+
+    network: NetworkSettings
+    schedule: Schedule
+    unlabelled_weight: PositiveFloat
+    """Kappa in Eq. 6."""
+    portion: PositiveInt | None
+    """Learn from about this many tokens of U."""
+
+
+class GenerationSettings(_Settings):
+    """How the direct model's outputs are found and ranked."""
+
+    beam: PositiveInt
+    pro: ProSettings
+
+
+class DirectCandidateSettings(_Settings):
+    """How the direct model's outputs serve as candidates."""
+
+    count: PositiveInt
+    ranking_weight: NonNegativeFloat
+    """How much of the word reranker's score is added to the channel's."""

@@ -35,6 +35,11 @@ class Transducer(nn.Module):
         self.leftward = nn.LSTM(size.embedding, size.encoder, batch_first=True)
         self.decoder = nn.LSTM(2 * size.encoder + size.embedding, size.decoder, batch_first=True)
         self.output = nn.Linear(size.decoder, symbols)
+        # A network that starts out copying, and heeding its input, learns in far fewer steps.
+        with torch.no_grad():
+            self.output.bias[[COPY, DELETE, END]] += torch.tensor([4.0, 3.0, 3.0])
+            for lstm in (self.rightward, self.leftward, self.decoder):
+                lstm.get_parameter("weight_ih_l0").mul_(2)
         illegal = torch.zeros(2, symbols, dtype=torch.bool)
         illegal[0, END] = illegal[1, COPY] = illegal[1, DELETE] = True
         self.register_buffer("illegal", illegal, persistent=False)
@@ -56,18 +61,20 @@ class Transducer(nn.Module):
         leftward, _ = self.leftward(self.embedding(sources.gather(1, mirror)))
         return torch.cat([rightward, _at(leftward, mirror)], dim=2)
 
-    def decode(
+    def choose(
         self,
-        encoded: Tensor,
-        lengths: Tensor,
-        pointers: Tensor,
+        pointed_at: Tensor,
+        at_end: Tensor,
         previous_actions: Tensor,
         state: DecoderState | None = None,
     ) -> tuple[Tensor, DecoderState]:
-        """Return ln p(action) as (batch, step, action), for one step or for many."""
-        inputs = torch.cat([_at(encoded, pointers), self.embedding(previous_actions)], dim=2)
+        """Return ln p(action) as (batch, step, action), for one step or for many.
+
+        `pointed_at` is the encoder's state at the pointer, which is `at_end` past the last letter.
+        """
+        inputs = torch.cat([pointed_at, self.embedding(previous_actions)], dim=2)
         hidden, next_state = self.decoder(inputs, state)
-        illegal = self.illegal[(pointers == lengths[:, None]).long()]
+        illegal = self.illegal[at_end.long()]
         return self.output(hidden).masked_fill(illegal, -torch.inf).log_softmax(dim=2), next_state
 
     def forward(self, pairs: WordPairs) -> Tensor:
@@ -76,7 +83,8 @@ class Transducer(nn.Module):
             torch.as_tensor(array, device=self.illegal.device) for array in cheapest_scripts(pairs)
         )
         previous_actions = nn.functional.pad(actions[:, :-1], (1, 0), value=END)
-        scores, _ = self.decode(self.encode(sources, lengths), lengths, pointers, previous_actions)
+        pointed_at = _at(self.encode(sources, lengths), pointers)
+        scores, _ = self.choose(pointed_at, pointers == lengths[:, None], previous_actions)
         taken = scores.gather(2, actions[:, :, None]).squeeze(2)
         steps = torch.arange(actions.shape[1], device=actions.device)
         return taken.masked_fill(steps >= action_counts[:, None], 0.0).sum(dim=1)

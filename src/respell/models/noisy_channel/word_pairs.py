@@ -12,6 +12,13 @@ UNKNOWN_LETTER = 0
 """The id of any letter outside the alphabet. The alphabet's own letters count from 1."""
 
 
+class Spellings(NamedTuple):
+    """Word `w` is `letters[word_starts[w]:word_starts[w + 1]]`."""
+
+    letters: Ints
+    word_starts: Longs
+
+
 class WordPairs(NamedTuple):
     """Pair `i` is word `sources[i]`, to be edited into word `targets[i]`."""
 
@@ -26,18 +33,25 @@ def alphabet_of(words: Iterable[str]) -> str:
     return "".join(sorted(set("".join(words))))
 
 
-def encode_pairs(alphabet: str, words: Sequence[str], sources: Longs, targets: Longs) -> WordPairs:
-    """Encode pairs that are given as positions in `words`."""
+def spell(alphabet: str, words: Sequence[str]) -> Spellings:
+    """Encode words."""
     known, text = _code_points(alphabet), _code_points("".join(words))
     ids = np.full(max(known.max(initial=0), text.max(initial=0)) + 1, UNKNOWN_LETTER, np.int32)
     ids[known] = np.arange(1, len(alphabet) + 1)
-    return WordPairs(ids[text], starts_of([len(word) for word in words]), sources, targets)
+    return Spellings(ids[text], starts_of(list(map(len, words))))
+
+
+def joined(first: Spellings, second: Spellings) -> Spellings:
+    """Return the words of both."""
+    starts = np.append(first.word_starts[:-1], first.word_starts[-1] + second.word_starts)
+    return Spellings(np.append(first.letters, second.letters), starts)
 
 
 def spell_out(alphabet: str, pairs: Sequence[tuple[str, str]]) -> WordPairs:
     """Encode `(source, target)` strings."""
     sources = 2 * np.arange(len(pairs))
-    return encode_pairs(alphabet, [word for pair in pairs for word in pair], sources, sources + 1)
+    words = [word for pair in pairs for word in pair]
+    return WordPairs(*spell(alphabet, words), sources, sources + 1)
 
 
 def select(pairs: WordPairs, chosen: Bools | Longs) -> WordPairs:

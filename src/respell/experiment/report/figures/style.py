@@ -1,0 +1,72 @@
+"""The look that the figures share."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from respell.experiment.report.curves import MEAN
+
+STYLE: dict[str, Any] = {
+    "svg.hashsalt": "respell",
+    "svg.fonttype": "none",
+    # An opaque background keeps the black text legible on a dark page.
+    "savefig.facecolor": "white",
+    "text.parse_math": False,
+    "font.size": 10,
+    "figure.labelsize": 10,
+    "figure.constrained_layout.use": True,
+    "figure.constrained_layout.h_pad": 0.07,
+    "figure.constrained_layout.w_pad": 0.07,
+    "axes.titlesize": 10,
+    "axes.edgecolor": "0.4",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.grid.axis": "y",
+    "axes.axisbelow": True,
+    "grid.color": "0.9",
+    "xtick.labelsize": 9,
+    "ytick.labelsize": 9,
+    "legend.frameon": False,
+    "legend.columnspacing": 1.3,
+    "legend.handletextpad": 0.5,
+}
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+BLUE, ORANGE, GREEN, PURPLE = "#0072b2", "#e69f00", "#009e73", "#cc79a7"
+
+_COLUMNS = 4
+_LANGUAGES = {
+    "de": "German",
+    "en": "English",
+    "es": "Spanish",
+    "hu": "Hungarian",
+    "is": "Icelandic",
+    "pt": "Portuguese",
+    "sl": "Slovene",
+    "sv": "Swedish",
+}
+
+
+def corpus_panels(corpora: Sequence[str]) -> tuple[Figure, dict[str, Axes]]:
+    """Return a titled panel for each corpus, after one for their mean if there are several."""
+    titles = {MEAN: f"Mean of {len(corpora)} corpora"} if len(corpora) > 1 else {}
+    titles |= {corpus: _LANGUAGES.get(corpus, corpus) for corpus in corpora}
+    columns, rows = min(len(titles), _COLUMNS), math.ceil(len(titles) / _COLUMNS)
+    figure = Figure(figsize=(max(2.5 * columns, 7), 2.3 * rows + 1))
+    panels = {}
+    for place, (name, title) in enumerate(titles.items(), 1):
+        panel = panels[name] = figure.add_subplot(rows, columns, place)
+        panel.set_title(title, fontweight="bold" if name == MEAN else "normal")
+        panel.yaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10], integer=True))
+    return figure, panels
+
+
+def add_legend(figure: Figure, columns: int, title: str | None = None) -> None:
+    """Name each labelled line of all panels once, above them."""
+    lines = {str(line.get_label()): line for panel in figure.axes for line in panel.lines}
+    named = {label: line for label, line in lines.items() if not label.startswith("_")}
+    figure.legend(named.values(), named, loc="outside upper center", ncols=columns, title=title)

@@ -1,0 +1,100 @@
+"""The `hmm` and `rnn` cells: the generative models of Makarov & Clematide (2020)."""
+
+import shutil
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from respell.experiment.catalog import Catalog
+from respell.experiment.config import Cell
+from respell.experiment.steps.modern import SearchCandidates, TrainLstm, TrainNgrams
+from respell.experiment.steps.predict import Predict
+from respell.models.base import Normalizer, TrainingData
+from respell.models.noisy_channel.settings import ChannelSettings, RnnSettings
+
+if TYPE_CHECKING:
+    from respell.models.noisy_channel.candidates import Candidates
+    from respell.models.noisy_channel.context import Context
+    from respell.models.noisy_channel.generative import NoisyChannel
+
+
+@dataclass(frozen=True)
+class TrainChannel(Predict):
+    """Train the channel by EM. A job that was killed goes on from its last iteration."""
+
+    candidates: SearchCandidates
+    settings: ChannelSettings
+
+    @abstractmethod
+    def _resources(self) -> tuple["Candidates", "Context"]:
+        """Read what the model shares with other cells."""
+
+    def train(self, data: TrainingData) -> Normalizer:
+        """Run EM, and keep the model that did best on dev."""
+        from respell.models.noisy_channel.em import train_channel
+
+        checkpoints = self.folder / "checkpoints"
+        model = train_channel(
+            data, *self._resources(), self.settings, seed=self.split.seed, checkpoints=checkpoints
+        )
+        model.save(self.folder / "model.npz")
+        # Left in place, they would let a forced rerun skip its training.
+        shutil.rmtree(checkpoints, ignore_errors=True)
+        return model
+
+    def model(self) -> "NoisyChannel":
+        """Read the trained model."""
+        from respell.models.noisy_channel.generative import NoisyChannel
+
+        return NoisyChannel.load(self.folder / "model.npz", *self._resources())
+
+
+@dataclass(frozen=True)
+class TrainHmm(TrainChannel):
+    """The neural HMM."""
+
+    method = "hmm"
+    bigrams: TrainNgrams
+
+    def _resources(self) -> tuple["Candidates", "Context"]:
+        from respell.models.noisy_channel.context import BigramContext
+        from respell.modern.arpa import WordBigrams
+
+        return self.candidates.load(), BigramContext(WordBigrams.load(self.bigrams.bigram_arrays))
+
+
+@dataclass(frozen=True)
+class TrainRnn(TrainChannel):
+    """The RNN LM-based model."""
+
+    method = "rnn"
+    settings: RnnSettings
+    lstm: TrainLstm
+
+    def _resources(self) -> tuple["Candidates", "Context"]:
+        from respell.models.noisy_channel.context import RecurrentContext
+
+        candidates = self.candidates.load().first(self.settings.candidates)
+        return candidates, RecurrentContext(self.lstm.load(), self.settings.beam)
+
+
+def plan_hmm(catalog: Catalog, cell: Cell) -> TrainChannel:
+    """Return the step of an `hmm` cell, or the one that another system's cell builds on."""
+    return TrainHmm(
+        cell._replace(system="hmm").label,
+        catalog.split(cell.corpus, cell.n, cell.seed),
+        catalog.candidates(cell.corpus),
+        catalog.study.hmm,
+        catalog.ngrams(cell.corpus, order=2),
+    )
+
+
+def plan_rnn(catalog: Catalog, cell: Cell) -> TrainChannel:
+    """Return the step of an `rnn` cell, or the one that another system's cell builds on."""
+    return TrainRnn(
+        cell._replace(system="rnn").label,
+        catalog.split(cell.corpus, cell.n, cell.seed),
+        catalog.candidates(cell.corpus),
+        catalog.study.rnn,
+        catalog.word_lstm(cell.corpus),
+    )
