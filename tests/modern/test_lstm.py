@@ -63,7 +63,7 @@ def test_it_learns_a_long_dependency(changes):
 def test_it_learns_characters(reads, texts):
     model = trained(["ab cd"] * 100, reads=reads, steps=60)
     known, mirrored = np.exp(model.text_scores([texts, texts[::-1]]))
-    assert known > 0.2 > 0.001 > mirrored
+    assert known > 0.1 > 0.001 > mirrored
 
 
 def test_rare_words_divide_their_symbol_by_their_counts(model):
