@@ -15,6 +15,7 @@ from respell.modern.lstm import LstmModel
 from respell.modern.lstm_settings import LstmSettings
 
 _REPORTS = 10
+_BLOCK = 1 << 26
 _log = logging.getLogger(__name__)
 
 
@@ -72,10 +73,14 @@ def _encode(sequences: Iterable[Iterable[str]]) -> tuple[list[str], Longs, Ints]
             fix="A language model needs running text; word lists alone are not enough.",
         )
     stream, units = np.frombuffer(text, np.int32), list(first_seen)
-    counts = np.bincount(stream)
+    # numpy would widen the whole text to 64 bits, so it gets a block at a time.
+    blocks = np.split(stream, range(_BLOCK, len(stream), _BLOCK))
+    counts = np.sum([np.bincount(block, minlength=len(units) + 1) for block in blocks], axis=0)
     order = np.append(LstmModel.boundary, 1 + np.argsort(-counts[1:], kind="stable"))
     ids = np.argsort(order).astype(np.int32)
-    return [units[i - 1] for i in order[1:].tolist()], counts[order], ids[stream]
+    for block in blocks:
+        block[:] = ids[block]
+    return [units[i - 1] for i in order[1:].tolist()], counts[order], stream
 
 
 def _batches(stream: Ints, settings: LstmSettings, rng: np.random.Generator) -> Iterator[Ints]:

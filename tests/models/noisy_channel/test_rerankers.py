@@ -128,7 +128,7 @@ def test_context_chooses_between_the_direct_models_outputs(language, words, judg
     reranker = SentenceReranker.train(language.supervised, search, judges, RERANK, 0)
     found = words_of(reranker.normalize([["da", "vyr"], ["es", "vyr"]]))
     assert found == [["da", "uir"], ["es", "vir"]]
-    assert words_of(reranker.normalize(ODD))[1][1:] == ODD[1][1:]
+    assert words_of(reranker.normalize(ODD)) == ODD
     assert reranker.normalize([]) == []
 
 

@@ -92,11 +92,15 @@ def coverage(candidates: Candidates, pairs: Iterable[Pair], at: int) -> float:
     return 100 * sum(pair.modern in offered[pair.historical] for pair in tokens) / len(tokens)
 
 
+def is_number(word: str) -> bool:
+    """Tell a number or a code, which has no other spelling, by its having a digit."""
+    return any(map(str.isdigit, word))
+
+
 def _search(
     bands: Bands, words: Sequence[str], counts: Sequence[int], settings: CandidateSettings
 ) -> Ints:
-    # A word with a digit is a number or a code, and has no other spelling.
-    queries = ["" if any(map(str.isdigit, word)) else word for word in words]
+    queries = ["" if is_number(word) else word for word in words]
     return nearest_words(bands, queries, counts, settings.count, settings.frequency_log_base)
 
 

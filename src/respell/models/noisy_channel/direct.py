@@ -9,6 +9,7 @@ import numpy as np
 
 from respell.files import StrPath
 from respell.models.base import TrainingData
+from respell.models.noisy_channel.candidates import is_number
 from respell.models.noisy_channel.examples import labelled_pairs, learnable, mix, portions
 from respell.models.noisy_channel.fitting import fit
 from respell.models.noisy_channel.generation import generate
@@ -48,7 +49,7 @@ class DirectModel:
 
     def outputs(self, words: Sequence[str], beam: int) -> list[dict[str, float]]:
         """Return each word's outputs with ln q(y | x). A word that gets none is its own."""
-        searched = [word for word in words if 0 < len(word) <= LONGEST_QUERY]
+        searched = [w for w in words if 0 < len(w) <= LONGEST_QUERY and not is_number(w)]
         beams = generate(self.network, self.alphabet, searched, beam)
         found = {
             word: {form: score for form, score in forms.items() if form.strip()}

@@ -63,7 +63,7 @@ def train_pro(
         spread = np.linalg.norm(differences @ averaged) or 1.0
         averaged *= np.linalg.norm(differences @ [start.get(name, 0.0) for name in names]) / spread
         weights = dict(zip(names, averaged.tolist(), strict=True))
-        if (reached := accuracy(weights)) >= most:
+        if (reached := accuracy(weights)) > most:
             best, most = weights, reached
     return best
 

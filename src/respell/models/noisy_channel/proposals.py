@@ -106,8 +106,7 @@ class Proposer:
             if word not in forms and (self.propose_unchanged or (nearest < 0 and not forms)):
                 forms.append(word)
             forced.append(forms)
-        label_counts = [len(self.labels.get(word, ())) for word in types]
-        return self._lay_out(sentences, table, forced, label_counts)
+        return self._lay_out(sentences, table, forced)
 
     def offer(
         self, sentences: Sequence[Sequence[str]], forms: Mapping[str, Sequence[str]]
@@ -115,14 +114,10 @@ class Proposer:
         """Offer a word its `forms`, and nothing else."""
         forced = [forms[word] for word in types_of(sentences)]
         table = np.full((len(forced), max(map(len, forced), default=1)), -1, np.int32)
-        return self._lay_out(sentences, table, forced, [0] * len(forced))
+        return self._lay_out(sentences, table, forced)
 
     def _lay_out(
-        self,
-        sentences: Sequence[Sequence[str]],
-        table: Ints,
-        forced: Sequence[Sequence[str]],
-        label_counts: Sequence[int],
+        self, sentences: Sequence[Sequence[str]], table: Ints, forced: Sequence[Sequence[str]]
     ) -> Proposals:
         """Make a column for each type: its `forced` words, then its row of lexicon ids."""
         columns = {word: column for column, word in enumerate(types_of(sentences))}
@@ -133,7 +128,11 @@ class Proposer:
         lexicon_letters, lexicon_lm_words = self._lexicon
         spelled = joined(lexicon_letters, spell(self.alphabet, others))
         lm_words = np.append(lexicon_lm_words, self.context.ids_of(outside))[ids]
-        attested = (np.arange(table.shape[1]) < np.array(label_counts)[:, None])[present]
+        attested = np.zeros(len(ids), np.bool_)
+        for word, forms, start in zip(columns, forced, starts.tolist(), strict=False):
+            if labels := self.labels.get(word):
+                known = [form in labels for form in forms[: table.shape[1]]]
+                attested[start : start + len(known)] = known
         return Proposals(
             token_columns=np.array([columns[token] for token in chain(*sentences)], np.int64),
             sentence_starts=starts_of([len(sentence) for sentence in sentences]),
