@@ -77,6 +77,32 @@ demo:
     beam: 8
     pro: {draws: 500, kept: 7, min_gap: 0.05, epochs: 5}
   direct_candidates: {count: 2, ranking_weight: 0}
+  nmt:
+    recurrent:
+      size:
+        embedding: 16
+        state: 32
+        encoder_state: 16
+        encoder_depth: 1
+        decoder_depth: 1
+        layer_norm: false
+        dropout: 0
+      training: &demo_training
+        learning_rate: 0.02
+        warm_up: 20
+        decay: linear
+        batch_size: 32
+        epochs: 15
+        repeats: logarithm
+        label_smoothing: 0.1
+        clip: 5
+        averaging: 1
+        checkpoint_steps: 100
+        patience: 3
+    transformer:
+      size: {embedding: 32, layers: 1, heads: 2, feed_forward: 32, dropout: 0}
+      training: {<<: *demo_training, learning_rate: 0.005}
+    beam: 5
   adaptive:
     model: {schedule: [1000, 1000, 1000]}
     adaptation: {}
@@ -186,6 +212,32 @@ benchmark:
     beam: 8
     pro: {draws: 500, kept: 7, min_gap: 0.05, epochs: 5}
   direct_candidates: {count: 2, ranking_weight: 6}
+  nmt:
+    recurrent:
+      size:
+        embedding: 64
+        state: 192
+        encoder_state: 96
+        encoder_depth: 1
+        decoder_depth: 1
+        layer_norm: false
+        dropout: 0.1
+      training: &benchmark_training
+        learning_rate: 0.005
+        warm_up: 300
+        decay: linear
+        batch_size: 128
+        epochs: 20
+        repeats: logarithm
+        label_smoothing: 0.1
+        clip: 5
+        averaging: 1
+        checkpoint_steps: 500
+        patience: 8
+    transformer:
+      size: {embedding: 96, layers: 2, heads: 4, feed_forward: 192, dropout: 0.1}
+      training: {<<: *benchmark_training, learning_rate: 0.003}
+    beam: 5
   adaptive: &adaptive
     # These two sections are the package's defaults.
     model:
@@ -295,4 +347,30 @@ paper:
     beam: 8
     pro: {draws: 500, kept: 50, min_gap: 0.05, epochs: 5}
   direct_candidates: {count: 2, ranking_weight: 0}
+  nmt:
+    recurrent:
+      size:
+        embedding: 512
+        state: 1024
+        encoder_state: 1024
+        encoder_depth: 6
+        decoder_depth: 5
+        layer_norm: true
+        dropout: 0.1
+      training: &paper_training
+        learning_rate: 0.0003
+        warm_up: 16000
+        decay: inverse-root
+        batch_size: 1024
+        epochs: 2000
+        repeats: count
+        label_smoothing: 0.1
+        clip: 5
+        averaging: 0.0001
+        checkpoint_steps: 500
+        patience: 8
+    transformer:
+      size: {embedding: 512, layers: 6, heads: 8, feed_forward: 2048, dropout: 0.1}
+      training: *paper_training
+    beam: 5
   adaptive: *adaptive

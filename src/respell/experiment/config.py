@@ -11,6 +11,7 @@ from pydantic_core import ErrorDetails
 from respell.errors import RespellError
 from respell.models.adaptive.settings import AdaptationSettings, AdaptiveSettings, RankerSettings
 from respell.models.baselines.settings import CsmtSettings, NormaSettings
+from respell.models.nmt.settings import NmtSettings
 from respell.models.noisy_channel.settings import (
     CandidateSettings,
     ChannelSettings,
@@ -119,6 +120,7 @@ class Study(_Section):
     direct: DirectSettings
     generation: GenerationSettings
     direct_candidates: DirectCandidateSettings
+    nmt: NmtSettings
     adaptive: Adaptive
 
     def cells(self) -> list[Cell]:

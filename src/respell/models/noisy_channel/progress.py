@@ -1,15 +1,11 @@
-"""How far EM has come, in a form that survives a killed job."""
+"""How far EM has come."""
 
-import logging
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from respell.errors import RespellError
-from respell.modern.archive import Arrays, load_archive, save_archive
-
-_KIND = "EM checkpoint 1"
-_log = logging.getLogger(__name__)
+from respell.models.checkpoints import read_checkpoint, write_checkpoint
+from respell.modern.archive import Arrays
 
 
 class Iteration(NamedTuple):
@@ -37,25 +33,11 @@ class Progress:
 
     def save(self, path: Path, fingerprint: str) -> None:
         """Write a checkpoint for the run with this fingerprint."""
-        arrays = {f"last/{name}": value for name, value in self.last.items()}
-        arrays |= {f"best/{name}": value for name, value in self.best.items()}
-        save_archive(path, _KIND, {"fingerprint": fingerprint, "history": self.history}, arrays)
+        write_checkpoint(path, fingerprint, self.history, {"last": self.last, "best": self.best})
 
     @classmethod
     def resume(cls, path: Path, fingerprint: str) -> Self:
         """Read the checkpoint, or start afresh if it is missing, damaged or another run's."""
-        if path.exists():
-            try:
-                header, arrays = load_archive(path, _KIND)
-            except RespellError as error:
-                _log.warning("Ignoring the checkpoint %s: %s", path, error.cause)
-            else:
-                if header["fingerprint"] == fingerprint:
-                    history = [Iteration(*row) for row in header["history"]]
-                    _log.info("Resuming after iteration %d", len(history) - 1)
-                    return cls(history, _part(arrays, "last/"), _part(arrays, "best/"))
-        return cls([], {}, {})
-
-
-def _part(arrays: Arrays, prefix: str) -> Arrays:
-    return {name.removeprefix(prefix): arrays[name] for name in arrays if name.startswith(prefix)}
+        history, groups = read_checkpoint(path, fingerprint)
+        iterations = list(map(Iteration._make, history))
+        return cls(iterations, groups.get("last", {}), groups.get("best", {}))

@@ -1,0 +1,64 @@
+"""Adam with warm-up and a running mean of the weights, in a form that can be stored."""
+
+import copy
+
+import torch
+from torch import Tensor
+
+from respell.models.nmt.network import EncoderDecoder
+from respell.models.nmt.settings import Training
+from respell.modern.archive import Arrays
+
+_MOMENTS = ("step", "exp_avg", "exp_avg_sq")
+
+
+def learning_rate(training: Training, step: int, steps: int) -> float:
+    """Return the rate of a step, counted from 1, out of `steps`."""
+    if training.decay == "inverse-root":
+        share = min(step / training.warm_up, (training.warm_up / step) ** 0.5)
+    else:
+        warm_up = min(training.warm_up, steps / 10)
+        share = min(step / warm_up, (steps + 1 - step) / (steps + 1 - warm_up))
+    return float(training.learning_rate * share)
+
+
+class Optimization:
+    """Trains `network`. `averaged` is the one to assess and to keep."""
+
+    def __init__(self, network: EncoderDecoder, training: Training, steps: int) -> None:
+        self.averaged = copy.deepcopy(network).eval()
+        self.network, self.training, self.steps = network.train(), training, steps
+        self._adam = torch.optim.Adam(network.parameters(), betas=(0.9, 0.98), eps=1e-9, fused=True)
+
+    def update(self, loss: Tensor, step: int) -> None:
+        """Take a step, counted from 1."""
+        self._adam.param_groups[0]["lr"] = learning_rate(self.training, step, self.steps)
+        self._adam.zero_grad()
+        loss.backward()  # type: ignore[no-untyped-call]
+        torch.nn.utils.clip_grad_norm_(self.network.parameters(), self.training.clip, foreach=True)
+        self._adam.step()
+        # Early on the mean follows more closely, or it would long remember the random start.
+        share = max(self.training.averaging, 9 / (8 + step))
+        with torch.no_grad():
+            pairs = zip(self.averaged.parameters(), self.network.parameters(), strict=True)
+            for mean, weight in pairs:
+                mean.lerp_(weight, share)
+
+    def state(self) -> dict[str, Arrays]:
+        """Return all that the steps so far have changed."""
+        named = {name: self._adam.state[weight] for name, weight in self.network.named_parameters()}
+        moments = {
+            moment: {name: state[moment].cpu().numpy() for name, state in named.items()}
+            for moment in _MOMENTS
+        }
+        return {"last": self.network.weights(), "averaged": self.averaged.weights(), **moments}
+
+    def restore(self, state: dict[str, Arrays]) -> None:
+        """Go on from what `state` returned."""
+        self.network.set_weights(state["last"])
+        self.averaged.set_weights(state["averaged"])
+        for name, weight in self.network.named_parameters():
+            self._adam.state[weight] = {
+                moment: torch.tensor(state[moment][name], device=weight.device)
+                for moment in _MOMENTS
+            }

@@ -1,0 +1,115 @@
+"""The settings of the NMT models. Their values are in `params.yaml`."""
+
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, model_validator
+
+CELLS = ("rnn", "gru", "lstm")
+BPE_SIZES = (100, 200, 300, 500, 1000, 5000)
+
+
+class _Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class RecurrentSize(_Settings):
+    """A recurrent encoder-decoder. Depth is the number of cells chained within one step."""
+
+    embedding: PositiveInt
+    state: PositiveInt
+    """The width of the decoder."""
+    encoder_state: PositiveInt
+    """The width of each of the encoder's two directions."""
+    encoder_depth: PositiveInt
+    decoder_depth: PositiveInt
+    """From 2 on, what attention reads enters the decoder's state, and not only its output."""
+    layer_norm: bool
+    dropout: float = Field(ge=0, lt=1)
+
+
+class TransformerSize(_Settings):
+    """A Transformer with as many layers in the encoder as in the decoder."""
+
+    embedding: PositiveInt
+    layers: PositiveInt
+    heads: PositiveInt
+    feed_forward: PositiveInt
+    dropout: float = Field(ge=0, lt=1)
+
+    @model_validator(mode="after")
+    def _check_heads(self) -> Self:
+        if self.embedding % (2 * self.heads):
+            raise ValueError("embedding must be a multiple of twice the number of heads")
+        return self
+
+
+class Training(_Settings):
+    """Adam, with a rate that rises linearly and then falls."""
+
+    learning_rate: PositiveFloat
+    warm_up: PositiveInt
+    """In steps. With linear decay it is at most a tenth of all steps."""
+    decay: Literal["inverse-root", "linear"]
+    batch_size: PositiveInt
+    epochs: PositiveInt
+    repeats: Literal["count", "logarithm"]
+    """A pair is in an epoch as often as in the labels, or 1 + ln(count) times."""
+    label_smoothing: float = Field(ge=0, lt=1)
+    clip: PositiveFloat
+    averaging: float = Field(gt=0, le=1)
+    """What each step weighs in the running mean of the weights that is kept. 1 keeps the last."""
+    checkpoint_steps: PositiveInt
+    patience: PositiveInt
+    """Stop after this many checkpoints without a lower dev perplexity."""
+
+
+class RecurrentSettings(_Settings):
+    """What all recurrent models share."""
+
+    size: RecurrentSize
+    training: Training
+
+
+class TransformerSettings(_Settings):
+    """The Transformer's own."""
+
+    size: TransformerSize
+    training: Training
+
+
+class Design(_Settings):
+    """All that defines one model, besides its data."""
+
+    cell: Literal["rnn", "gru", "lstm"] | None
+    """None for the Transformer."""
+    attention: bool
+    merges: int = Field(ge=0)
+    """Of byte pair encoding. With 0 the model reads characters."""
+    size: RecurrentSize | TransformerSize
+    training: Training
+    beam: PositiveInt
+
+
+_ARCHITECTURES = {
+    **{f"noatt-{cell}": (cell, False, 0) for cell in CELLS},
+    **{f"att-{cell}": (cell, True, 0) for cell in CELLS},
+    "transformer": (None, True, 0),
+    **{f"bpe-{merges}": ("lstm", True, merges) for merges in BPE_SIZES},
+}
+ARCHITECTURES = tuple(_ARCHITECTURES)
+"""The names of the models in Table 1, with one for each size of BPE-Soft."""
+
+
+class NmtSettings(_Settings):
+    """A study's section."""
+
+    recurrent: RecurrentSettings
+    transformer: TransformerSettings
+    beam: PositiveInt
+
+    def design(self, architecture: str) -> Design:
+        """Return the settings that concern one of ARCHITECTURES, and no others."""
+        cell, attention, merges = _ARCHITECTURES[architecture]
+        family = self.recurrent if cell else self.transformer
+        own = {"cell": cell, "attention": attention, "merges": merges, "beam": self.beam}
+        return Design.model_validate(own | dict(family))
