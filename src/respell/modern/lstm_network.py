@@ -64,7 +64,7 @@ class LstmNetwork(nn.Module):
         text, drawn = torch.split(functional.embedding(symbols, self.embedding), sizes)
         offsets = (self.bias - log_unigram - math.log(len(noise))).index_select(0, symbols)
         text_offsets, noise_offsets = torch.split(offsets, sizes)
-        text = text.unflatten(0, windows.shape)
+        text = text.view(*windows.shape, -1)
         outputs, _ = self.read(text[:-1])
         real = (outputs * text[1:]).sum(dim=2) + text_offsets.view(windows.shape)[1:]
         fake = functional.linear(outputs, drawn, noise_offsets)

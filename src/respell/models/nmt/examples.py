@@ -52,7 +52,7 @@ class Examples(NamedTuple):
         """Return how often each pair is in an epoch."""
         if training.repeats == "count":
             return self.counts
-        return np.rint(1 + np.log(self.counts)).astype(np.int64)
+        return np.asarray(np.rint(1 + np.log(self.counts)), np.int64)
 
     def epoch(self, training: Training, rng: np.random.Generator) -> list[Longs]:
         """Cut random pools into batches of like length."""
