@@ -4,9 +4,11 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from respell.api.papers.model import listed_parts
 from respell.errors import RespellError
 from respell.files import StrPath, uncompressed_name
-from respell.models.adaptive.storage import ARRAYS, DESCRIPTION
+from respell.models.adaptive.storage import ARRAYS
+from respell.models.folders import DESCRIPTION
 
 
 def check_model_folder(folder: StrPath) -> None:
@@ -20,8 +22,9 @@ def check_model_folder(folder: StrPath) -> None:
     if path.samefile("."):
         raise RespellError("this is the current folder", path=path, fix="Name a folder in it.")
     entries = [entry for entry in sorted(path.iterdir()) if entry.name != ".DS_Store"]
-    parts = [path / DESCRIPTION, path / ARRAYS]
-    is_model = all(part.is_file() for part in parts)
+    listed = listed_parts(path)
+    parts = [path / name for name in (DESCRIPTION, *(listed or [ARRAYS]))]
+    is_model = bool(listed) or all(part.is_file() for part in parts)
     for entry in entries:
         if not is_model or entry not in parts:
             raise RespellError(

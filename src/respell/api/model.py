@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Literal, Protocol, TextIO
 
 from respell.api.destinations import check_model_folder, check_outputs
+from respell.api.papers.model import FORMAT, PaperModel
+from respell.api.papers.systems import ADAPTIVE
 from respell.api.predictions import json_lines, predict
 from respell.api.threads import usable_threads
 from respell.errors import RespellError
@@ -30,14 +32,20 @@ class Model:
     """A trained normalizer, from `respell.train` or `respell.load`. Using it never changes it.
 
     With `min_confidence`, a word stays as it is unless its modern form is at least that likely.
+    Only the adaptive model has confidences.
     """
 
-    def __init__(self, system: _System) -> None:
-        self._system = system
+    def __init__(self, system: _System, name: str = ADAPTIVE) -> None:
+        self._system, self._name = system, name
         self._tokenizer = Tokenizer(system.language)
 
     def __repr__(self) -> str:
-        return f"<respell.Model for {self.language!r}>"
+        return f"<respell.Model {self.name} for {self.language!r}>"
+
+    @property
+    def name(self) -> str:
+        """The system, as `train` was given it in `model`."""
+        return self._name
 
     @property
     def language(self) -> str:
@@ -59,10 +67,7 @@ class Model:
     ) -> list[list[Prediction]]:
         """Return the modern form, its confidence and its alternatives for each token."""
         sentences = list(map(_tokens_of, sentences))
-        if not 0 <= min_confidence <= 1:
-            raise RespellError(
-                f"the minimum confidence is {min_confidence}", fix="Choose one from 0 to 1."
-            )
+        self._check_confidence(min_confidence)
         return predict(self._system, sentences, self.language, min_confidence)
 
     def normalize_file(
@@ -86,6 +91,7 @@ class Model:
         """
         if to not in ("same", "jsonl"):
             raise RespellError(f"there is no output format {to!r}", fix="Choose same or jsonl.")
+        self._check_confidence(min_confidence)
         if isinstance(output, str | os.PathLike):
             check_outputs([output], [path])
             with atomic_write(output) as file:
@@ -108,6 +114,17 @@ class Model:
         """Write the model to a new folder, or over an earlier model."""
         check_model_folder(folder)
         self._system.save(Path(folder))
+
+    def _check_confidence(self, min_confidence: float) -> None:
+        if not 0 <= min_confidence <= 1:
+            raise RespellError(
+                f"the minimum confidence is {min_confidence}", fix="Choose one from 0 to 1."
+            )
+        if min_confidence and self.name != ADAPTIVE:
+            raise RespellError(
+                f"{self.name} gives no confidences",
+                fix="Leave out --min-confidence, or train the adaptive model.",
+            )
 
     def _predict(
         self, document: Document, min_confidence: float
@@ -133,6 +150,9 @@ def load(folder: StrPath, *, threads: int | None = None) -> Model:
 
     By default it normalizes with every core that this process may use.
     """
+    if FORMAT.is_claimed_by(Path(folder)):
+        model = PaperModel(Path(folder), usable_threads(threads))
+        return Model(model, model.name)
     system = AdaptiveModel.load(Path(folder))
     system.threads = usable_threads(threads)
     return Model(system)

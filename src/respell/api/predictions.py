@@ -57,10 +57,13 @@ def _finish(answer: Prediction, token: str, language: str, min_confidence: float
 def _is_accepted(token: str, word: str, confidence: float, min_confidence: float) -> bool:
     if confidence < min_confidence:
         return False
-    if confidence >= _MIN_CONFIDENCE_ACROSS_SCRIPTS:
-        return True
+    return confidence >= _MIN_CONFIDENCE_ACROSS_SCRIPTS or not changes_script(token, word)
+
+
+def changes_script(token: str, word: str) -> bool:
+    """Tell whether `token` has letters, and `word` has none in the same script."""
     scripts = _scripts(token)
-    return not scripts or not scripts.isdisjoint(_scripts(word))
+    return bool(scripts) and scripts.isdisjoint(_scripts(word))
 
 
 def _scripts(word: str) -> set[str]:

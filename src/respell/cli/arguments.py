@@ -11,6 +11,7 @@ from respell import __version__
 _EXAMPLES = """examples:
   respell normalize letter.txt --lang de
   respell train --lang de --text letters/*.txt --labels labels.tsv -o model
+  respell train --lang de --model att-lstm --labels labels.tsv --dev dev.tsv -o lstm
   respell normalize letters/*.txt -m model -o modern
   respell evaluate gold.tsv predicted.tsv
 """
@@ -47,6 +48,13 @@ def _train(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--lang", required=True, metavar="CODE", help="the modern language, such as de or pt-BR"
     )
+    parser.add_argument(
+        "--model",
+        default="adaptive",
+        metavar="NAME",
+        help="adaptive (default), or one of the papers' systems, such as lookup, csmt-style, hmm, "
+        "rnn+rerank, att-lstm, transformer or bpe-200+hybrid; an unknown name lists them all",
+    )
     several("--text", "FILE", "historical text: plain text, or .tsv with a token a line")
     several(
         "--labels",
@@ -54,7 +62,7 @@ def _train(parser: argparse.ArgumentParser) -> None:
         "historical words and their modern forms, in context or as a dictionary: TSV, CSV or xlsx",
     )
     parser.add_argument(
-        "--dev", metavar="FILE", help="more labels, which only tune how candidates are ranked"
+        "--dev", metavar="FILE", help="more labels, which only tune the ranking and stop training"
     )
     several("--modern", "PATH", "modern text, word lists, Wikipedia dumps, or folders of them")
     parser.add_argument(
@@ -83,7 +91,8 @@ def _normalize(parser: argparse.ArgumentParser) -> None:
         type=_probability,
         default=0.0,
         metavar="P",
-        help="leave a word as it is unless its modern form is this likely, from 0 to 1",
+        help="leave a word as it is unless its modern form is this likely, from 0 to 1 "
+        "(adaptive model only)",
     )
     parser.add_argument(
         "--to",

@@ -28,6 +28,7 @@ def _train(arguments: Namespace) -> None:
     with progress_bar() as show:
         model = respell.train(
             arguments.lang,
+            model=arguments.model,
             text=arguments.text,
             labels=arguments.labels,
             dev=arguments.dev,

@@ -1,26 +1,17 @@
 """A model folder: `model.json`, and `arrays.npz` with plain arrays."""
 
 import json
-import zipfile
 import zlib
 from pathlib import Path
 from typing import Any, TypeVar, get_type_hints
 
 import numpy as np
 
-from respell.errors import RespellError
 from respell.files import atomic_folder
+from respell.models.folders import DESCRIPTION, Format, refusing_damage
 
-FORMAT = "respell adaptive model"
-FORMAT_VERSION = 1
-DESCRIPTION = "model.json"
+FORMAT = Format("respell adaptive model", 1)
 ARRAYS = "arrays.npz"
-
-# zipfile raises RuntimeError when a changed bit announces encryption or an unknown method.
-_SIGNS_OF_DAMAGE = (
-    *(OSError, EOFError, LookupError, RuntimeError, TypeError, ValueError),
-    *(zipfile.BadZipFile, zlib.error),
-)
 
 Tree = TypeVar("Tree", bound=tuple[Any, ...])
 Arrays = dict[str, np.ndarray]
@@ -48,39 +39,20 @@ def unflatten(kind: type[Tree], arrays: Arrays, prefix: str) -> Tree:
 
 def write_folder(folder: Path, description: dict[str, Any], arrays: Arrays) -> None:
     """Write a model whole or not at all."""
-    header = {"format": FORMAT, "version": FORMAT_VERSION}
-    stored = {**header, "checksum": _checksum(description, arrays), "model": description}
     with atomic_folder(folder) as temporary:
         np.savez(temporary / ARRAYS, allow_pickle=False, **arrays)
-        text = json.dumps(stored, ensure_ascii=False, indent=1)
-        (temporary / DESCRIPTION).write_text(f"{text}\n", encoding="utf-8")
+        FORMAT.write(temporary, description, _checksum(description, arrays))
 
 
 def read_folder(folder: Path) -> tuple[dict[str, Any], Arrays]:
     """Read what `write_folder` wrote. Kernels trust their arrays, so every byte is checked."""
-    if not (folder / DESCRIPTION).is_file():
-        lack = f"it has no {DESCRIPTION}" if folder.is_dir() else "it is no folder"
-        cause = f"this is no model: {lack}" if folder.exists() else "no such model"
-        raise RespellError(cause, path=folder, fix="Name a folder that `respell train` wrote.")
-    path = folder / DESCRIPTION
-    try:
-        stored = json.loads(path.read_bytes())
-        if stored["format"] != FORMAT:
-            raise ValueError(f"its format is {stored['format']!r}")
-        if stored["version"] > FORMAT_VERSION:
-            cause = f"this model has format {stored['version']}, from a newer respell"
-            fix = f"Upgrade respell: this release reads formats up to {FORMAT_VERSION}."
-            raise RespellError(cause, path=folder, fix=fix)
-        description, checksum = stored["model"], stored["checksum"]
-        path = folder / ARRAYS
-        with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
-            arrays = dict(archive)
-        path = folder
+    description, checksum = FORMAT.read(folder)
+    path = folder / ARRAYS
+    with refusing_damage(path), path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
+        arrays = dict(archive)
+    with refusing_damage(folder):
         if _checksum(description, arrays) != checksum:
             raise ValueError(f"{DESCRIPTION} and {ARRAYS} do not match their checksum")
-    except _SIGNS_OF_DAMAGE as error:
-        fix = "Copy the model again, or train a new one."
-        raise RespellError(f"the model is damaged ({error})", path=path, fix=fix) from None
     return description, arrays
 
 

@@ -4,40 +4,50 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import chain
 
+from respell.arrays import Doubles
 from respell.models.base import Prediction, TrainingData
-from respell.models.baselines.csmt.decoder import Decoder
+from respell.models.baselines.csmt.decoder import Decoder, LanguageModels
 from respell.models.baselines.csmt.phrases import PhraseTable
 from respell.models.baselines.csmt.tuning import default_weights, tune
 from respell.models.baselines.settings import CsmtSettings
 from respell.modern.letter_ngrams import LetterNgrams, train_letter_ngrams
 
 
-class CsmtStyle:
+class Translator:
     """Monotone phrase-based translation of letters, with two language models."""
+
+    def __init__(self, table: PhraseTable, models: LanguageModels, weights: Doubles) -> None:
+        self._table, self.models = table, models
+        self.weights = weights
+        """In the order of `decoder.FEATURES`."""
+
+    def normalize(self, sentences: Sequence[Sequence[str]]) -> list[list[Prediction]]:
+        """Return one prediction for each token of each sentence."""
+        types = list(dict.fromkeys(chain.from_iterable(sentences)))
+        best = Decoder(types, self._table, self.models).translate(self.weights, 1).outputs
+        # Phrases can put a space at the edge of a word, or delete all of it.
+        forms = {word: output.strip(" ") or word for word, output in zip(types, best, strict=True)}
+        return [[Prediction(forms[word]) for word in words] for words in sentences]
+
+
+class CsmtStyle(Translator):
+    """A translator that is trained as it is made."""
 
     def __init__(
         self, data: TrainingData, word_list: LetterNgrams | None, settings: CsmtSettings
     ) -> None:
         """Learn phrases and a language model from the labels, and tune the weights on dev."""
         pairs = list(chain(*data.labelled, data.dictionary))
-        self._table = PhraseTable(Counter(pairs), settings)
-        self._models = (
+        table = PhraseTable(Counter(pairs), settings)
+        models = (
             train_letter_ngrams((pair.modern for pair in pairs), settings.order),
             train_letter_ngrams([], settings.order) if word_list is None else word_list,
         )
         gold: defaultdict[str, Counter[str]] = defaultdict(Counter)
         for historical, modern in chain.from_iterable(data.dev):
             gold[historical][modern] += 1
-        self.weights = default_weights()
-        """In the order of `decoder.FEATURES`."""
+        weights = default_weights()
         if gold and settings.tuning_rounds:
-            decoder = Decoder(list(gold), self._table, self._models)
-            self.weights = tune(decoder, list(gold.values()), settings.tuning_rounds, settings.beam)
-
-    def normalize(self, sentences: Sequence[Sequence[str]]) -> list[list[Prediction]]:
-        """Return one prediction for each token of each sentence."""
-        types = list(dict.fromkeys(chain.from_iterable(sentences)))
-        best = Decoder(types, self._table, self._models).translate(self.weights, 1).outputs
-        # Phrases can put a space at the edge of a word, or delete all of it.
-        forms = {word: output.strip(" ") or word for word, output in zip(types, best, strict=True)}
-        return [[Prediction(forms[word]) for word in words] for words in sentences]
+            decoder = Decoder(list(gold), table, models)
+            weights = tune(decoder, list(gold.values()), settings.tuning_rounds, settings.beam)
+        super().__init__(table, models, weights)

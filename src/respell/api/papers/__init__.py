@@ -1,0 +1,1 @@
+"""The papers' systems and the baselines, trained on a user's files."""

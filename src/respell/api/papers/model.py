@@ -1,0 +1,97 @@
+"""A trained system and its folder: `model.json`, and a file for each part."""
+
+import hashlib
+import json
+import shutil
+import zlib
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from respell.api.papers.systems import SYSTEMS
+from respell.api.papers.words import Reading
+from respell.errors import RespellError
+from respell.files import atomic_folder
+from respell.models.base import Prediction
+from respell.models.folders import DESCRIPTION, Format, refusing_damage
+
+FORMAT = Format("respell model in parts", 1)
+
+
+class PaperModel:
+    """Normalizes tokens of any case. It is always read from a folder, which `save` copies."""
+
+    def __init__(self, folder: Path, threads: int) -> None:
+        """Read a model. Kernels trust their arrays, so every byte is checked first."""
+        self._description = description = _verified(folder)
+        self._folder = folder.absolute()
+        self.name: str = description["name"]
+        if self.name not in SYSTEMS:
+            cause = f"this is a model {self.name!r}, from a newer respell"
+            raise RespellError(cause, path=folder, fix="Upgrade respell.")
+        system = SYSTEMS[self.name]
+        system.require_software(training=False)
+        self._reading = Reading(**description["reading"])
+        self._normalizer = system.recipe().load(self.name, folder, threads)
+
+    @property
+    def language(self) -> str:
+        """The code of the modern language."""
+        return self._reading.language
+
+    def normalize(self, sentences: Sequence[Sequence[str]]) -> list[list[Prediction]]:
+        """Return one prediction for each token of each sentence."""
+        return self._reading.normalize(self._normalizer, sentences)
+
+    def save(self, folder: Path) -> None:
+        """Write the model whole or not at all."""
+        if not FORMAT.is_claimed_by(self._folder) or _verified(self._folder) != self._description:
+            raise RespellError(
+                "the model was loaded from here, and is here no longer",
+                path=self._folder,
+                fix="Save a loaded model before its folder is moved or replaced.",
+            )
+        with atomic_folder(folder) as draft:
+            for name in (DESCRIPTION, *self._description["files"]):
+                shutil.copyfile(self._folder / name, draft / name)
+
+
+def describe(folder: Path, name: str, reading: Reading) -> None:
+    """Make a model of a folder of parts."""
+    files = {path.name: _digest(path) for path in sorted(folder.iterdir())}
+    description = {"name": name, "files": files, "reading": asdict(reading)}
+    FORMAT.write(folder, description, _checksum(description))
+
+
+def listed_parts(folder: Path) -> list[str]:
+    """Return the files that a model says are its own, or none if that cannot be read."""
+    with suppress(RespellError):
+        description, checksum = FORMAT.read(folder)
+        if _checksum(description) == checksum:
+            return list(description["files"])
+    return []
+
+
+def _verified(folder: Path) -> dict[str, Any]:
+    description, checksum = FORMAT.read(folder)
+    with refusing_damage(folder / DESCRIPTION):
+        if _checksum(description) != checksum:
+            raise ValueError("it does not match its checksum")
+        if any(Path(name).name != name for name in description["files"]):
+            raise ValueError("it names a file outside its folder")
+    for name, digest in description["files"].items():
+        with refusing_damage(folder / name):
+            if _digest(folder / name) != digest:
+                raise ValueError("this file does not match its checksum")
+    return description
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _checksum(description: dict[str, Any]) -> int:
+    return zlib.crc32(json.dumps(description, sort_keys=True).encode())

@@ -1,0 +1,82 @@
+"""What the systems see of a user's tokens: words alone, and in the case that each expects."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Self
+
+from respell.api.predictions import changes_script
+from respell.formats.pairs import Pair
+from respell.models.base import Normalizer, Prediction, TrainingData
+from respell.models.baselines.lookup import Lookup
+from respell.text.casing import lower
+from respell.text.tokens import is_word
+
+
+def is_spelled(token: str) -> bool:
+    """Tell a word from punctuation and from a number, which the systems would respell too."""
+    return is_word(token) and not any(map(str.isdigit, token))
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Stands between running text and a system, in training and afterwards."""
+
+    language: str
+    keeps_case: bool
+    fixed: dict[str, str]
+    """The dictionary, and the labels of tokens that are not spelled. In lower case."""
+    transliterates: bool
+    """Whether a label puts a word into another script. If none does, no prediction may."""
+
+    @classmethod
+    def of(cls, data: TrainingData, language: str, *, keeps_case: bool) -> Self:
+        """Find what the labels settle without any system."""
+        labelled, dictionary = (
+            [Pair(*(lower(word, language) for word in pair)) for pair in pairs]
+            for pairs in (chain(*data.labelled), data.dictionary)
+        )
+        unspelled = Lookup(pair for pair in labelled if not is_spelled(pair.historical)).table
+        transliterates = any(changes_script(*pair) for pair in {*labelled, *dictionary})
+        return cls(language, keeps_case, unspelled | dict(dictionary), transliterates)
+
+    def prepare(self, data: TrainingData) -> TrainingData:
+        """Return the data as the system is to learn from it."""
+        return TrainingData(
+            labelled=list(filter(None, map(self._pairs, data.labelled))),
+            unlabelled=self._sentences(data.unlabelled),
+            dev=list(filter(None, map(self._pairs, data.dev))),
+            dictionary=self._pairs(data.dictionary),
+        )
+
+    def normalize(
+        self, system: Normalizer, sentences: Sequence[Sequence[str]]
+    ) -> list[list[Prediction]]:
+        """Return a prediction for each token. A changed word is in lower case."""
+        shown = self._sentences(sentences)
+        answers = chain.from_iterable(system.normalize(shown) if shown else ())
+        return [
+            [self._decide(token, next(answers) if is_spelled(token) else None) for token in tokens]
+            for tokens in sentences
+        ]
+
+    def _decide(self, token: str, answer: Prediction | None) -> Prediction:
+        if fixed := self.fixed.get(lower(token, self.language)):
+            return Prediction(fixed)
+        if answer is None:
+            return Prediction(token, 1.0)
+        if not self.transliterates and changes_script(token, answer.word):
+            return Prediction(token)
+        return Prediction(lower(answer.word, self.language))
+
+    def _sentences(self, sentences: Iterable[Sequence[str]]) -> list[list[str]]:
+        words = ([self._cased(t) for t in tokens if is_spelled(t)] for tokens in sentences)
+        return list(filter(None, words))
+
+    def _pairs(self, pairs: Iterable[Pair]) -> list[Pair]:
+        return [Pair(*map(self._cased, pair)) for pair in pairs if is_spelled(pair.historical)]
+
+    def _cased(self, word: str) -> str:
+        # Labels have too few words in capitals to teach what those look like.
+        is_in_capitals = len(word) > 1 and word.isupper()
+        return word if self.keeps_case and not is_in_capitals else lower(word, self.language)

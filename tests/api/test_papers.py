@@ -1,0 +1,248 @@
+"""The papers' systems from a user's files to a saved model and back, with tiny settings."""
+
+import gc
+import json
+import os
+import random
+import shutil
+import subprocess
+import sys
+import tempfile
+from contextlib import chdir
+from pathlib import Path
+
+import pytest
+import torch
+import yaml
+
+import respell
+from respell import RespellError
+from respell.api.papers import training
+from respell.api.papers.settings import Settings
+from respell.api.papers.systems import SYSTEMS
+from respell.cli.main import main
+from respell.models.nmt.settings import ARCHITECTURES
+
+WORDS = ["und", "uns", "haus", "maus", "laut", "mut", "das", "hat", "man", "als", "um", "aus"]
+FILES = {"labels": ["labels.tsv", "words.csv"], "text": "old.txt", "modern": "modern.txt"}
+OLD = "Das Havs, VND 12 Mavs!\n\n(καὶ) & yclept.\n"
+NEW = "Das Haus, UND 12 Maus!\n\n(καὶ) und called.\n"
+ONE_OF_EACH_KIND = [
+    *("lookup", "norma-style", "csmt-style", "hmm", "direct", "rnn+rerank", "hmm+direct+rerank"),
+    *("att-gru", "bpe-100+hybrid"),
+]
+
+
+def old(text):
+    return text.replace("u", "v").replace("U", "V")
+
+
+def labelled(sentences):
+    rows = ([*(f"{old(word)}\t{word}\n" for word in words), ".\t.\n\n"] for words in sentences)
+    return "".join(map("".join, rows))
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder, rng = tmp_path_factory.mktemp("papers"), random.Random(0)
+
+    def sentences(count):
+        return [[rng.choice(WORDS).title(), *rng.choices(WORDS, k=4)] for _ in range(count)]
+
+    files = {
+        "modern.txt": "".join(f"{' '.join(words)}.\n" for words in sentences(100)),
+        "old.txt": old("".join(f"{' '.join(words)}.\n" for words in sentences(20))),
+        "labels.tsv": labelled(sentences(50)) + "&\tund\n",
+        "dev.tsv": labelled(sentences(4)),
+        "words.csv": "old,new\nyclept,called\n",
+        "list.txt": "\n".join([*WORDS, "laus"]),
+    }
+    for name, text in files.items():
+        (folder / name).write_text(text)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def tiny(root):
+    study = yaml.safe_load((root / "params.yaml").read_bytes())["demo"]
+    study["norma"]["min_count"] = 3
+    study["word_lstm"]["steps"] = study["character_lstm"]["steps"] = 10
+    study["nmt"]["recurrent"]["training"] |= {"epochs": 40, "checkpoint_steps": 30}
+    return Settings.model_validate(study)
+
+
+@pytest.fixture(autouse=True)
+def workplace(folder, tiny, tmp_path, monkeypatch):
+    shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
+    (tmp_path / "tmp").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "tmp"))
+    monkeypatch.setattr(training, "default_settings", lambda: tiny)
+    with chdir(tmp_path):
+        yield
+
+
+def train(name, language="qaa", **options):
+    return respell.train(language, model=name, threads=1, **FILES | options)
+
+
+def test_every_system_has_a_name():
+    others = {"lookup", "norma-style", "csmt-style", "direct", "hmm", "rnn"}
+    others |= {base + end for base in ("hmm", "rnn") for end in ("+rerank", "+direct+rerank")}
+    assert set(SYSTEMS) == {*others, *ARCHITECTURES, *(f"{name}+hybrid" for name in ARCHITECTURES)}
+
+
+@pytest.mark.parametrize("name", ONE_OF_EACH_KIND)
+def test_a_saved_model_needs_nothing_but_its_folder(name, monkeypatch):
+    model = train(name, dev="dev.tsv")
+    unseen = [["Lavs", "hvt", "x" * 90, "to day"], [], ["?"]]
+    expected = model.normalize_tokens(unseen)
+    model.save("model")
+    del model
+    gc.collect()
+    assert not list(Path("tmp").glob("respell-*"))
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.setitem(sys.modules, "pynini", None)
+    model = respell.load(Path("model").rename("moved"), threads=1)
+    assert (model.name, model.language) == (name, "qaa")
+    assert model.normalize_tokens(unseen) == expected
+    assert model.normalize(OLD) == NEW
+    assert model.normalize("... 1") == "... 1"
+
+
+def test_the_command_trains_and_normalizes_a_token_list(capsys):
+    Path("old.tsv").write_text("Vnd\nhavs\n,\n\nhvt\n")
+    command = "train --lang la --model lookup --labels labels.tsv --text old.txt -o model"
+    assert main(command.split()) == 0
+    assert "lookup has no use for --text" in capsys.readouterr().err
+    assert main(["normalize", "old.tsv", "-m", "model"]) == 0
+    assert capsys.readouterr().out == "Vnd\tUnd\nhavs\thaus\n,\t,\n\nhvt\thvt\n"
+    assert main(["normalize", "old.tsv", "-m", "model", "--to", "jsonl"]) == 0
+    assert json.loads(capsys.readouterr().out.splitlines()[0])["confidence"] is None
+    assert main(["normalize", "old.tsv", "-m", "model", "--min-confidence", ".5", "-o", "a/"]) == 1
+    assert "lookup gives no confidences" in capsys.readouterr().err
+    assert not Path("a").exists()
+
+
+@pytest.mark.parametrize(
+    ("language", "modern", "word"), [("qaa", "list.txt", "laus"), ("is", (), "eru")]
+)
+def test_a_word_list_or_wordfreq_is_the_lexicon(language, modern, word):
+    assert train("norma-style", language, modern=modern).normalize(old(word)) == word
+
+
+@pytest.mark.parametrize("without", ["labels", "text"])
+def test_a_noisy_channel_learns_from_text_or_from_labels(without):
+    assert train("hmm", **{without: ()}).normalize("Das Havs") == "Das Haus"
+
+
+def test_without_dev_a_reranker_is_fitted_to_held_out_labels(caplog):
+    caplog.set_level("INFO", "respell")
+    assert train("direct", text=()).normalize(OLD) == NEW
+    assert "50 labels are held out" in caplog.text
+
+
+def test_labels_may_change_the_script():
+    Path("greek.tsv").write_text("καὶ\tkai\n.\t.\n", "utf-8")
+    assert train("lookup", labels="greek.tsv").normalize("καὶ") == "kai"
+
+
+@pytest.mark.parametrize(("name", "stage"), [("rnn", "the channel"), ("att-rnn", "the network")])
+def test_seed_threads_and_progress(name, stage):
+    def description(seed):
+        shares.clear()
+        model = train(name, seed=seed, labels="dev.tsv", progress=lambda *x: shares.append(x))
+        model.save("model")
+        return Path("model/model.json").read_text()
+
+    shares = []
+    torch.set_num_threads(2)
+    assert description(1) == description(1) != description(2)
+    assert torch.get_num_threads() == 1
+    done = [share for shown, share in shares if shown == f"Training {stage}"]
+    assert done == sorted(done)
+    assert done[0] == 0 < max(share for share in done if share < 1) < done[-1] == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "message"),
+    [
+        ("att-lsmt", {}, r"(?s)Did you mean att-lstm\?.*adaptive.*hmm\+rerank.*bpe-5000"),
+        ("transformer", {"labels": ()}, "from labels alone"),
+        ("csmt-style", {"modern": ()}, "no built-in word list"),
+        ("hmm", {"modern": ()}, "running modern text"),
+        ("rnn", {"modern": "list.txt"}, "running modern text"),
+        ("hmm+rerank", {"labels": "words.csv"}, "labelled sentences to fit"),
+    ],
+)
+def test_what_a_system_lacks_is_named_before_it_trains(name, options, message):
+    stages = set()
+    with pytest.raises(RespellError, match=message):
+        train(name, progress=lambda stage, share: stages.add(stage), **options)
+    assert stages <= {"Reading"}
+
+
+def test_missing_software_is_named_with_its_fix(monkeypatch):
+    train("att-rnn", labels="words.csv").save("model")
+    monkeypatch.setenv("PATH", "")
+    for package in ("subword_nmt", "kenlm"):
+        monkeypatch.setitem(sys.modules, package, None)
+    with pytest.raises(RespellError, match=r"(?s)kenlm, KenLM's lmplz.*\[papers\].*\./run respell"):
+        train("rnn+rerank", text="absent.txt")
+    with pytest.raises(RespellError, match=r"(?s)att-rnn needs .*subword-nmt.*\[papers\]"):
+        respell.load("model")
+
+
+def test_an_interruption_leaves_no_files():
+    def interrupt(stage, share):
+        if stage == "Modelling the word list":
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        train("csmt-style", progress=interrupt)
+    assert not list(Path("tmp").glob("respell-*"))
+
+
+@pytest.mark.parametrize(
+    ("file", "damage", "message"),
+    [
+        ("labels.npz", Path.unlink, r"labels\.npz: the model is damaged"),
+        ("labels.npz", (b"havs", b"hevs"), r"labels\.npz: the model is damaged"),
+        ("model.json", (b"called", b"celled"), r"model\.json: the model is damaged"),
+        ("model.json", (b"}", b""), r"model\.json: the model is damaged"),
+        ("model.json", (b'"version": 1', b'"version": 2'), "format 2, from a newer respell"),
+    ],
+)
+def test_a_damaged_or_newer_model_is_refused_by_name(file, damage, message):
+    train("lookup").save("model")
+    path = Path("model", file)
+    if callable(damage):
+        damage(path)
+    else:
+        path.write_bytes(path.read_bytes().replace(*damage))
+    with pytest.raises(RespellError, match=message):
+        respell.load("model")
+
+
+def test_a_model_replaces_a_model_and_nothing_else():
+    train("norma-style").save("model")
+    loaded = respell.load("model")
+    loaded.save("model")
+    train("lookup").save("model")
+    assert sorted(path.name for path in Path("model").iterdir()) == ["labels.npz", "model.json"]
+    with pytest.raises(RespellError, match="here no longer"):
+        loaded.save("copy")
+    Path("model/notes.npz").touch()
+    with pytest.raises(RespellError, match=r"holds notes\.npz"):
+        train("lookup").save("model")
+
+
+def test_the_core_install_imports_nothing_of_the_extra(root):
+    script = (
+        "import sys, respell, respell.cli.commands\n"
+        "respell.train('de', model='lookup', labels='labels.tsv')\n"
+        "print(*sys.modules)"
+    )
+    environment = os.environ | {"PYTHONPATH": str(root / "src")}
+    modules = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
+    assert "respell.models.adaptive.training" in modules.split()
+    assert not {"torch", "kenlm", "pynini", "subword_nmt"} & set(modules.split())
