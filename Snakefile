@@ -10,6 +10,7 @@ include: "workflow/rules/data.smk"
 include: "workflow/rules/modern.smk"
 include: "workflow/rules/baselines.smk"
 include: "workflow/rules/systems.smk"
+include: "workflow/rules/nmt.smk"
 include: "workflow/rules/adaptive.smk"
 include: "workflow/rules/records.smk"
 

@@ -9,6 +9,10 @@ demo:
     - systems: [norma-style, csmt-style, hmm+rerank, rnn, rnn+direct+rerank, direct]
       corpora: [demo]
       n: [200]
+    - protocol: tang
+      systems: [att-lstm, att-lstm+hybrid]
+      corpora: [demo]
+      n: [all]
   coverage: [demo]
   modern:
     collections: [demo]
@@ -144,6 +148,9 @@ benchmark:
       corpora: [de, es, hu, is, pt, sl, sv]
       n: [0]
   coverage: [de, es, hu, is, pt, sl, sv]
+  resplits: &resplits
+    - {corpus: sv, train: 23000, dev: 4000}
+    - {corpus: sv, train: 29400, dev: 600}
   modern:
     collections: [open-text, wikipedia]
     max_tokens: 20000000
@@ -286,7 +293,22 @@ paper:
     - systems: [lookup, hmm, rnn]
       corpora: [de, sl]
       n: [dict250, dict1000]
+    - protocol: tang
+      systems:
+        [noatt-rnn, noatt-gru, noatt-lstm, att-rnn, att-gru, att-lstm, transformer,
+         bpe-100, bpe-200, bpe-300, bpe-500, bpe-1000, bpe-5000,
+         noatt-rnn+hybrid, noatt-gru+hybrid, noatt-lstm+hybrid,
+         att-rnn+hybrid, att-gru+hybrid, att-lstm+hybrid, transformer+hybrid,
+         bpe-100+hybrid, bpe-200+hybrid, bpe-300+hybrid, bpe-500+hybrid,
+         bpe-1000+hybrid, bpe-5000+hybrid, csmt-style, adaptive]
+      corpora: [de, hu, is, sv]
+      n: [all]
+    - protocol: tang
+      systems: [att-rnn, att-gru, att-lstm, transformer]
+      corpora: [sv]
+      n: [all+27000, all+30000]
   coverage: [de, es, hu, is, pt, sl, sv]
+  resplits: *resplits
   modern:
     collections: [wikipedia]
     max_tokens: 1000000000

@@ -63,7 +63,7 @@ def test_stale_record_shows_as_not_run_and_is_replaced(params, plan, build, resu
 
     params["demo"]["modern"]["max_tokens"] -= 1
     assert lines(results()) == [["lookup", "", "80.52"], [VARIANT, "one", "not run"]]
-    write_report(results())
+    write_report("demo", parse_studies(params)["demo"])
     with Path("results/demo/scores.csv").open() as file:
         assert [row["system"] for row in csv.DictReader(file)] == ["lookup"]
 

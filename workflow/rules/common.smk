@@ -61,6 +61,11 @@ def channel_memory_mb(wildcards):
     return 3000 if base.settings.pruning else 16000
 
 
+def nmt_memory_mb(wildcards):
+    size = PIPELINE.by_job[wildcards.job].design.size
+    return 1500 if size.embedding <= 256 else 16000
+
+
 def benchmark_ranker(wildcards):
     return str(PIPELINE.plans["benchmark"].ranker.product)
 

@@ -33,6 +33,25 @@ rule prepare_corpus:
         STEP
 
 
+rule prepare_raw_corpus:
+    """Segment a corpus with its case and punctuation, and move test tokens if it is a resplit."""
+    input:
+        steps_before,
+    output:
+        product="work/raw_corpus/{job}/test.tsv",
+        train="work/raw_corpus/{job}/train.tsv",
+        dev="work/raw_corpus/{job}/dev.tsv",
+    log:
+        "work/logs/raw_corpus/{job}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=500,
+    shell:
+        STEP
+
+
 rule split_corpus:
     """Draw the labelled, unlabelled and dev data for one n and seed."""
     input:

@@ -8,6 +8,7 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from respell.arrays import Bools, Longs
+from respell.text.benchmark import lower
 
 
 @dataclass(frozen=True)
@@ -18,22 +19,27 @@ class Scores:
     """The Levenshtein distance from each prediction to its gold form."""
     lengths: Longs
     """The number of characters in each gold form."""
+    correct: Bools
+    """Whether each token is right."""
 
     @classmethod
     def of(cls, gold: Sequence[str], predicted: Sequence[str]) -> Self:
         """Compare predictions with gold forms exactly as they are, case and spaces included."""
         edits = [Levenshtein.distance(*pair) for pair in zip(gold, predicted, strict=True)]
-        return cls(np.array(edits, np.int64), np.array([len(word) for word in gold], np.int64))
+        lengths = [len(word) for word in gold]
+        return cls(np.array(edits, np.int64), np.array(lengths, np.int64), np.equal(edits, 0))
+
+    @classmethod
+    def caseless(cls, gold: Sequence[str], predicted: Sequence[str]) -> Self:
+        """Compare as Tang et al. (2018, section 4.2) do: in lower case, and CER without spaces."""
+        sides = [list(map(lower, side)) for side in (gold, predicted)]
+        letters = cls.of(*([word.replace(" ", "") for word in side] for side in sides))
+        return cls(letters.edits, letters.lengths, cls.of(*sides).correct)
 
     @property
     def tokens(self) -> int:
         """The number of tokens."""
         return len(self.edits)
-
-    @property
-    def correct(self) -> Bools:
-        """Whether each token is right."""
-        return np.equal(self.edits, 0)
 
     @property
     def accuracy(self) -> float | None:
@@ -47,7 +53,7 @@ class Scores:
 
     def among(self, chosen: Bools) -> Self:
         """Return the scores of some of the tokens."""
-        return type(self)(self.edits[chosen], self.lengths[chosen])
+        return type(self)(self.edits[chosen], self.lengths[chosen], self.correct[chosen])
 
 
 def percent(part: int, whole: int) -> float | None:

@@ -10,11 +10,12 @@ from typing import Any
 
 from respell.errors import RespellError
 from respell.experiment.artifacts import gather_artifacts
-from respell.experiment.config import Study, check_names, parse_studies
+from respell.experiment.config import PROTOCOLS, Study, check_names, parse_studies
 from respell.experiment.params import read_params
 from respell.experiment.plan import PARAMS_VARIABLE, RESULTS, Pipeline, Plan
 from respell.experiment.report.comparison import compare
 from respell.experiment.report.results import Results
+from respell.experiment.report.tang.examples import write_examples
 
 log = logging.getLogger("respell")
 
@@ -51,7 +52,12 @@ def _parser() -> argparse.ArgumentParser:
     test = commands.add_parser("compare", help="McNemar's test between two systems")
     for name in ("study", "n", "first", "second"):
         test.add_argument(name)
+    test.add_argument("--protocol", choices=PROTOCOLS, default="makarov")
     test.set_defaults(command=_compare)
+
+    examples = commands.add_parser("examples", help="write Tang et al.'s Table 9 under work/")
+    examples.add_argument("study")
+    examples.set_defaults(command=_examples)
 
     gather = commands.add_parser("artifacts", help="gather predictions, models and modern text")
     gather.add_argument("study")
@@ -78,12 +84,16 @@ def _report(params: dict[str, Any], arguments: argparse.Namespace) -> None:
 
     with_records = [name for name in params if (RESULTS / name / "records").is_dir()]
     for name in [arguments.study] if arguments.study else with_records:
-        print(write_report(Results(name, _study(params, name))))
+        print(write_report(name, _study(params, name)))
 
 
 def _compare(params: dict[str, Any], arguments: argparse.Namespace) -> None:
-    results = Results(arguments.study, _study(params, arguments.study))
+    results = Results(arguments.study, _study(params, arguments.study), arguments.protocol)
     print(compare(results, arguments.n, arguments.first, arguments.second).markdown().rstrip())
+
+
+def _examples(params: dict[str, Any], arguments: argparse.Namespace) -> None:
+    print(write_examples(Results(arguments.study, _study(params, arguments.study), "tang")))
 
 
 def _artifacts(params: dict[str, Any], arguments: argparse.Namespace) -> None:

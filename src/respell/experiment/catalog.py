@@ -7,7 +7,7 @@ from respell.experiment import store
 from respell.experiment.config import Study
 from respell.experiment.corpora import PARTS, read_corpora
 from respell.experiment.sheets import ModernSource, Source, read_sheet
-from respell.experiment.steps.data import PrepareCorpus, Retrieve, Split
+from respell.experiment.steps.data import PrepareCorpus, PrepareRawCorpus, Retrieve, Split
 from respell.experiment.steps.modern import (
     BuildBands,
     ExtractWikipedia,
@@ -42,6 +42,18 @@ class Catalog:
     def split(self, corpus: str, n: str, seed: int) -> Split:
         """Return the step that draws training data."""
         return Split(f"{corpus}-n{n}-s{seed}", self.corpus(corpus), n, seed)
+
+    def raw_corpus(self, name: str, n: str) -> PrepareRawCorpus:
+        """Return the step that keeps a corpus as it is written, at `all` or at a resplit."""
+        resplits = {one.n: one for one in self.study.resplits if one.corpus == name}
+        source, resplit = self.corpus(name), None if n == "all" else resplits[n]
+        return PrepareRawCorpus(
+            f"{name}-n{n}", source.files, source.segments, source.skip_lines, resplit
+        )
+
+    def raw_split(self, corpus: str, n: str, seed: int) -> Split:
+        """Return the step that takes all of such a corpus as training data."""
+        return Split(f"{corpus}-raw-n{n}-s{seed}", self.raw_corpus(corpus, n), "all", seed)
 
     def modern(self, corpus: str) -> PrepareModern:
         """Return the step that prepares modern text for a corpus."""

@@ -3,9 +3,17 @@
 import difflib
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import product
-from typing import Annotated, Any, Literal, NamedTuple, get_args
+from typing import Annotated, Any, Literal, NamedTuple, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, ValidationError
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    ValidationError,
+    field_validator,
+)
 from pydantic_core import ErrorDetails
 
 from respell.errors import RespellError
@@ -24,7 +32,9 @@ from respell.models.noisy_channel.settings import (
 from respell.modern.lstm_settings import CharacterLstmSettings, WordLstmSettings
 
 PARAMS_FILE = "params.yaml"
-Size = Annotated[str, Field(pattern=r"^(0|[1-9]\d*|all|dict[1-9]\d*)$", coerce_numbers_to_str=True)]
+Size = Annotated[str, Field(pattern=r"^(0|all|(dict|all\+)?[1-9]\d*)$", coerce_numbers_to_str=True)]
+Protocol = Literal["makarov", "tang"]
+PROTOCOLS: tuple[Protocol, ...] = get_args(Protocol)
 
 
 class Cell(NamedTuple):
@@ -49,7 +59,7 @@ class _Section(BaseModel):
 class Block(_Section):
     """A part of the grid: a cell for each combination."""
 
-    protocol: Literal["makarov"] = "makarov"
+    protocol: Protocol = "makarov"
     systems: list[str]
     corpora: list[str]
     n: list[Size]
@@ -59,6 +69,21 @@ class Block(_Section):
         """Yield the combinations."""
         for system, corpus, n, seed in product(self.systems, self.corpora, self.n, self.seeds):
             yield Cell(self.protocol, corpus, n, system, seed)
+
+
+class Resplit(_Section):
+    """A further size of a corpus under `tang`, made as in Table 10 of Tang et al. (2018)."""
+
+    corpus: str
+    train: NonNegativeInt
+    """So many tokens move from the start of the test set to the training set."""
+    dev: NonNegativeInt
+    """So many of the next ones move to the dev set."""
+
+    @property
+    def n(self) -> str:
+        """What a grid calls it."""
+        return f"all+{self.train + self.dev}"
 
 
 class ModernSettings(_Section):
@@ -108,6 +133,7 @@ class Study(_Section):
     grid: list[Block]
     coverage: list[str] = []
     """The corpora on which the modern corpus and the candidates are measured."""
+    resplits: list[Resplit] = []
     modern: ModernSettings
     candidates: CandidateSettings
     norma: NormaSettings
@@ -122,6 +148,19 @@ class Study(_Section):
     direct_candidates: DirectCandidateSettings
     nmt: NmtSettings
     adaptive: Adaptive
+
+    @field_validator("resplits")
+    @classmethod
+    def _check_resplits(cls, resplits: list[Resplit]) -> list[Resplit]:
+        if len({(resplit.corpus, resplit.n) for resplit in resplits}) < len(resplits):
+            raise ValueError("two of a corpus move as many tokens, so they would have one name")
+        return resplits
+
+    def under(self, protocol: Protocol) -> Self:
+        """Return the part of the study that follows one protocol."""
+        grid = [block for block in self.grid if block.protocol == protocol]
+        coverage = self.coverage if protocol == "makarov" else []
+        return self.model_copy(update={"grid": grid, "coverage": coverage})
 
     def cells(self) -> list[Cell]:
         """Return each cell once, in the order of the grid."""

@@ -70,15 +70,17 @@ def read_corpora(project: Path = Path()) -> dict[str, Corpus]:
     return corpora
 
 
-def load_part(paths: Sequence[Path], segments: str, skip_lines: Container[int] = ()) -> Segments:
-    """Read the files of one part, preprocessed and segmented as Makarov & Clematide did."""
+def load_part(
+    paths: Sequence[Path], segments: str, skip_lines: Container[int] = (), *, raw: bool = False
+) -> Segments:
+    """Read one part, segmented and, unless `raw`, preprocessed as Makarov & Clematide did."""
     sentences = [sentence for path in paths for sentence in read_pairs(path, skip_lines)]
     if segments == "punctuation":
         sentences = list(_split_at_punctuation(sentences))
     longest = _LONGEST_SEGMENT[segments]
     pieces = [
         words[start : start + longest]
-        for words in map(preprocess, sentences)
+        for words in map(_complete_pairs if raw else preprocess, sentences)
         for start in range(0, len(words), longest)
     ]
     if not pieces:
@@ -99,6 +101,11 @@ def preprocess(sentence: Iterable[Pair]) -> list[Pair]:
                 historical = modern = zero_digits(historical)
             pairs.append(Pair(historical, modern))
     return pairs
+
+
+def _complete_pairs(sentence: Iterable[Pair]) -> list[Pair]:
+    pairs = (Pair(pair.historical.strip(), pair.modern.strip()) for pair in sentence)
+    return list(filter(all, pairs))
 
 
 def _split_at_punctuation(sentences: Segments) -> Iterator[list[Pair]]:

@@ -5,15 +5,21 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from respell.errors import RespellError
 from respell.experiment.catalog import Catalog
-from respell.experiment.config import Cell, Study, check_names, parse_studies
+from respell.experiment.config import PARAMS_FILE, Cell, Study, check_names, parse_studies
 from respell.experiment.sheets import ModernSource, ReleasedFile, Source, read_sheet
 from respell.experiment.step import Step, with_ancestors
 from respell.experiment.steps.data import Retrieve
-from respell.experiment.steps.description import DescribeCorpus
-from respell.experiment.steps.scoring import MeasureCoverage, ScoreCell, ScoreReleased
+from respell.experiment.steps.description import DescribeCorpus, DescribeRawCorpus
+from respell.experiment.steps.scoring import (
+    MeasureCoverage,
+    ScoreCell,
+    ScoreReleased,
+    ScoreTangCell,
+)
 from respell.experiment.systems.adaptive import plan_ranker
-from respell.experiment.systems.registry import SYSTEMS
+from respell.experiment.systems.registry import SYSTEMS_UNDER
 
 RESULTS = Path("results")
 PARAMS_VARIABLE = "RESPELL_PARAMS"
@@ -27,10 +33,12 @@ class Plan:
         self.folder = RESULTS / name
         self._catalog = catalog = Catalog(study, collection)
         cells = study.cells()
-        corpora = list(dict.fromkeys(cell.corpus for cell in cells))
         collections = dict.fromkeys(row.collection for row in read_sheet(ModernSource))
-        check_names(f"{name}.grid.systems", (cell.system for cell in cells), SYSTEMS)
-        check_names(f"{name}.grid.corpora", corpora, catalog.corpora)
+        check_names(f"{name}.grid.corpora", (cell.corpus for cell in cells), catalog.corpora)
+        check_names(f"{name}.resplits", (one.corpus for one in study.resplits), catalog.corpora)
+        for cell in cells:
+            _check_system(f"{name}.grid.systems", cell)
+            _check_size(f"{name}.grid.n", cell, study)
         check_names(f"{name}.coverage", study.coverage, catalog.corpora)
         drilled = study.adaptive.drills.corpora
         check_names(f"{name}.adaptive.drills.corpora", drilled, catalog.corpora)
@@ -38,23 +46,37 @@ class Plan:
 
         self.cells = [self._score(cell) for cell in cells]
         self.coverage = [self._measure_coverage(corpus) for corpus in study.coverage]
+        corpora = dict.fromkeys(cell.corpus for cell in study.under("makarov").cells())
         self.descriptions = [
             DescribeCorpus(corpus, self.folder / "descriptions", catalog.corpus(corpus))
             for corpus in corpora
         ]
+        sizes = dict.fromkeys((cell.corpus, cell.n) for cell in study.under("tang").cells())
+        self.raw_descriptions = [self._describe_raw(corpus, n) for corpus, n in sizes]
         released = read_sheet(ReleasedFile)
         self.released = [
             self._score_released(corpus, rows)
             for corpus in corpora
             if (rows := [row for row in released if row.corpus == corpus])
         ]
-        self.records: list[Step] = [*self.cells, *self.coverage, *self.descriptions, *self.released]
+        self.records: list[Step] = [
+            *self.cells,
+            *self.coverage,
+            *self.descriptions,
+            *self.raw_descriptions,
+            *self.released,
+        ]
         self.ranker = plan_ranker(catalog)
         """The general weights from all languages. The benchmark's are the package's."""
 
     def _score(self, cell: Cell) -> ScoreCell:
-        predictions = SYSTEMS[cell.system].plan(self._catalog, cell)
-        return ScoreCell(cell.label, self.folder / "records" / cell.protocol, cell, predictions)
+        predictions = SYSTEMS_UNDER[cell.protocol][cell.system].plan(self._catalog, cell)
+        score = ScoreTangCell if cell.protocol == "tang" else ScoreCell
+        return score(cell.label, self.folder / "records" / cell.protocol, cell, predictions)
+
+    def _describe_raw(self, corpus: str, n: str) -> DescribeRawCorpus:
+        raw = self._catalog.raw_corpus(corpus, n)
+        return DescribeRawCorpus(f"{corpus}-raw-n{n}", self.folder / "descriptions", corpus, n, raw)
 
     def _measure_coverage(self, corpus: str) -> MeasureCoverage:
         models = tuple(self._catalog.ngrams(corpus, order) for order in (2, 3))
@@ -67,6 +89,30 @@ class Plan:
         return ScoreReleased(
             corpus, RESULTS / "released", self._catalog.corpus(corpus), files, runs
         )
+
+
+def _check_system(place: str, cell: Cell) -> None:
+    owners = [protocol for protocol, systems in SYSTEMS_UNDER.items() if cell.system in systems]
+    if owners and cell.protocol not in owners:
+        raise RespellError(
+            f"{place}: the {cell.protocol} protocol has no system {cell.system}",
+            path=PARAMS_FILE,
+            fix=f"Name it in a block with `protocol: {owners[0]}`.",
+        )
+    check_names(place, [cell.system], SYSTEMS_UNDER[cell.protocol])
+
+
+def _check_size(place: str, cell: Cell, study: Study) -> None:
+    if cell.protocol == "tang":
+        sizes = ["all", *(one.n for one in study.resplits if one.corpus == cell.corpus)]
+        allowed = cell.n in sizes
+        fix = f"Valid here: {', '.join(sizes)}. Further sizes are defined under `resplits`."
+    else:
+        allowed = not cell.n.startswith("all+")
+        fix = "Name a resplit in a block with `protocol: tang`."
+    if not allowed:
+        cause = f"{place}: the {cell.protocol} protocol has no n = {cell.n} for {cell.corpus}"
+        raise RespellError(cause, path=PARAMS_FILE, fix=fix)
 
 
 class Pipeline:

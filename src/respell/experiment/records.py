@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field, model_validator
 from respell.arrays import Bools
 from respell.errors import RespellError
 from respell.evaluation.calibration import Calibration
+from respell.evaluation.error_kinds import ErrorCounts
 from respell.evaluation.metrics import Scores, percent
 from respell.experiment.usage import Usage
 from respell.files import atomic_write
@@ -123,6 +124,20 @@ class Record(Outcome, Stored, frozen=True):
     usage: Usage
 
 
+class Network(BaseModel, frozen=True):
+    """The size of an NMT model, and how it did on the dev set."""
+
+    parameters: int
+    dev: Tally
+
+
+class TangRecord(Record, frozen=True):
+    """The result of one cell under the protocol of Tang et al. (2018)."""
+
+    errors: ErrorCounts
+    network: Network | None
+
+
 class ReleasedRecord(Stored, frozen=True):
     """Our scoring of predictions that are not ours."""
 
@@ -167,6 +182,22 @@ class DescriptionRecord(Stored, frozen=True):
     def _check_bits(self) -> Self:
         _check_counts(self.ambiguous, self.test_tokens, self.ambiguous_tokens)
         return self
+
+
+class RawDescriptionRecord(Stored, frozen=True):
+    """A corpus with its case and punctuation, as Table 3 of Tang et al. (2018) describes it."""
+
+    n: str
+    train_tokens: int
+    dev_tokens: int
+    test_tokens: int
+    unchanged: float
+    """The percentage of test tokens that are their own modern form, case aside."""
+    types: int
+    """This and the following are of both sides of the training set, with their case."""
+    characters: int
+    longest: int
+    mean_length: float
 
 
 def _compact(value: Any) -> str:

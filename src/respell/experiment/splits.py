@@ -56,6 +56,16 @@ def sample(segments: Segments, tokens: int, seed: str) -> tuple[Segments, Segmen
     )
 
 
+def cut(segments: Segments, tokens: int) -> tuple[Segments, Segments]:
+    """Return exactly the first `tokens` tokens, and the rest. A segment may be cut in two."""
+    first, rest = [], []
+    for segment in segments:
+        first.append(segment[:tokens])
+        rest.append(segment[tokens:])
+        tokens -= len(first[-1])
+    return list(filter(None, first)), list(filter(None, rest))
+
+
 def _frequent_pairs(train: Segments, types: int) -> list[Pair]:
     """Pair the most frequent historical words with their most frequent modern forms."""
     table = Lookup(chain.from_iterable(train)).table

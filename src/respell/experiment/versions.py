@@ -7,6 +7,7 @@ writes: that step, and every cell that depends on it, then counts as not run.
 METHOD_VERSIONS = {
     "files": 1,
     "corpus": 1,
+    "raw_corpus": 1,
     "split": 1,
     "wikipedia": 1,
     "modern": 1,
@@ -27,8 +28,12 @@ METHOD_VERSIONS = {
     "drill": 1,
     "ranker": 1,
     "adaptive": 1,
+    "nmt": 1,
+    "hybrid": 1,
     "record": 1,
+    "tang_record": 1,
     "coverage": 1,
     "released": 1,
     "description": 1,
+    "raw_description": 1,
 }

@@ -1,6 +1,6 @@
 """From numbers to the cells of a table."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 
 from respell.arrays import Bools
@@ -35,6 +35,17 @@ def with_mean(values: Values, corpora: Sequence[str], style: str = ".2f") -> lis
     """Return a cell for each corpus, and one for their mean."""
     cells = [cell(values, corpus, style) for corpus in corpora]
     return [*cells, number(mean(values, corpora), style)]
+
+
+def p_value(first: Bools, second: Bools) -> str:
+    """Format the p of McNemar's test."""
+    p = mcnemar(first, second).p
+    return "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def highest(texts: Iterable[str]) -> str | None:
+    """Return the highest figure of a column, so that all that look the same can be bold."""
+    return max((text for text in texts if text[:1].isdigit()), key=float, default=None)
 
 
 def significance_mark(first: Bools, second: Bools, marks: str) -> str:

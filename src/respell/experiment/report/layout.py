@@ -12,6 +12,7 @@ _LATEX_COMMANDS = {
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
     "±": r"$\pm$",
+    "†": r"\dag{}",
     "↑": r"\ensuremath{\uparrow}",
     "↓": r"\ensuremath{\downarrow}",
     "△": r"\ensuremath{\bigtriangleup}",

@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from statistics import fmean
 
-from respell.evaluation.significance import mcnemar
 from respell.experiment.records import Outcome
 from respell.experiment.report import notes
-from respell.experiment.report.cells import number
+from respell.experiment.report.cells import number, p_value
 from respell.experiment.report.curves import MEAN, learning_curves
 from respell.experiment.report.layout import Table
 from respell.experiment.report.results import Results
@@ -78,5 +77,4 @@ def _side_by_side(ours: Sequence[Outcome], theirs: Sequence[Outcome]) -> list[st
 
 
 def _p(first: Outcome, second: Outcome) -> str:
-    p = mcnemar(first.correct, second.correct).p
-    return "< 0.001" if p < 0.001 else f"{p:.3f}"
+    return p_value(first.correct, second.correct)

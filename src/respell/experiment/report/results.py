@@ -1,22 +1,24 @@
 """The current records of a study, arranged in the rows that tables show."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import NamedTuple, TypeVar
 
-from respell.experiment.config import Study
+from respell.experiment.config import Protocol, Study
 from respell.experiment.corpora import read_corpora
 from respell.experiment.plan import Plan
 from respell.experiment.records import (
     CoverageRecord,
     DescriptionRecord,
     Outcome,
+    RawDescriptionRecord,
     Record,
     ReleasedRecord,
     Stored,
+    TangRecord,
 )
 from respell.experiment.sheets import PublishedFigure, read_sheet
 from respell.experiment.steps.scoring import WriteRecord
-from respell.experiment.systems.registry import BEST_RELEASED, SYSTEMS
+from respell.experiment.systems.registry import BEST_RELEASED, SYSTEMS, SYSTEMS_UNDER
 
 Kind = TypeVar("Kind", bound=Stored)
 
@@ -24,7 +26,6 @@ Kind = TypeVar("Kind", bound=Stored)
 class Row(NamedTuple):
     """One system of ours at one n, with one modern corpus."""
 
-    protocol: str
     n: str
     system: str
     modern: str | None
@@ -38,9 +39,10 @@ class Row(NamedTuple):
 
 
 class Results:
-    """All records whose key is current, whichever modern corpus is on this machine."""
+    """One protocol's records whose key is current, whichever modern corpus is on this machine."""
 
-    def __init__(self, name: str, study: Study) -> None:
+    def __init__(self, name: str, study: Study, protocol: Protocol = "makarov") -> None:
+        self.protocol, study = protocol, study.under(protocol)
         plans = [Plan(name, study, collection) for collection in study.modern.collections]
         cells = study.cells()
         self.folder = plans[0].folder
@@ -50,12 +52,16 @@ class Results:
         """The sizes that lie on a learning curve: all but the dictionaries."""
         self.corpus_sheet = read_corpora()
         self.steps = [step for plan in plans for step in plan.cells]
-        self.records = _load(Record, self.steps)
+        self.records = _load(TangRecord if protocol == "tang" else Record, self.steps)
         self.coverage = _load(CoverageRecord, (step for plan in plans for step in plan.coverage))
         self.covered = study.coverage
         """The corpora whose coverage the study measures."""
         self.descriptions = {
             record.corpus: record for record in _load(DescriptionRecord, plans[0].descriptions)
+        }
+        self.raw_descriptions = {
+            (record.corpus, record.n): record
+            for record in _load(RawDescriptionRecord, plans[0].raw_descriptions)
         }
         self.released: dict[tuple[str, str], dict[str, Outcome]] = {}
         """The authors' outcomes, by n and system, then by corpus."""
@@ -67,29 +73,29 @@ class Results:
 
     def _arrange(self) -> list[Row]:
         by_key = {record.key: record for record in self.records}
-        rows: dict[tuple[str, str, str, str | None], Row] = {}
+        rows: dict[tuple[str, str, str | None], Row] = {}
         for step in self.steps:
             cell = step.cell
-            place = (cell.protocol, cell.n, cell.system, step.collection)
+            place = (cell.n, cell.system, step.collection)
             row = rows.setdefault(place, Row(*place, {}))
             row.cells.setdefault(cell.corpus, {})[cell.seed] = by_key.get(step.key)
         # A system that was run with no modern corpus at all keeps one row, to show as not run.
-        run = {(record.protocol, record.n, record.system, record.modern) for record in self.records}
-        shown, kept = {place[:3] for place in run}, []
+        run = {(record.n, record.system, record.modern) for record in self.records}
+        shown, kept = {place[:2] for place in run}, []
         for place, row in rows.items():
-            if place in run or place[:3] not in shown:
-                shown.add(place[:3])
+            if place in run or place[:2] not in shown:
+                shown.add(place[:2])
                 kept.append(row)
-        order = list(SYSTEMS)
-        return sorted(kept, key=lambda r: (r.protocol, _size_order(r.n), order.index(r.system)))
+        order = list(SYSTEMS_UNDER[self.protocol])
+        return sorted(kept, key=lambda r: (_size_order(r.n), order.index(r.system)))
 
-    def published(self, measure: str) -> dict[str, float]:
-        """Return the printed figures for those of the study's corpora that have one."""
+    def published(self, measure: str, corpora: Container[str] | None = None) -> dict[str, float]:
+        """Return the printed figures for some corpora, by default the study's."""
         return {
             row.corpus: row.value
             for row in self._published
             if row.measure == measure
-            and row.corpus in self.corpora
+            and row.corpus in (self.corpora if corpora is None else corpora)
             and isinstance(row.value, float)
         }
 
@@ -114,5 +120,5 @@ def _load(kind: type[Kind], steps: Iterable[WriteRecord]) -> list[Kind]:
     return [kind.load(path) for path in paths if path.exists()]
 
 
-def _size_order(n: str) -> tuple[bool, float]:
-    return n.startswith("dict"), float("inf") if n == "all" else int(n.removeprefix("dict"))
+def _size_order(n: str) -> tuple[bool, bool, int]:
+    return n.startswith("dict"), n.startswith("all"), int("".join(filter(str.isdigit, n)) or 0)

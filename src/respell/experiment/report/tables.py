@@ -1,11 +1,15 @@
 """The tables of a study. Each lays out whichever systems, corpora and sizes the study has."""
 
+from collections.abc import Callable, Mapping
+from functools import partial
+
 from respell.experiment.report import measures, overview
 from respell.experiment.report.layout import Table
 from respell.experiment.report.makarov import accuracy, ambiguity, claims, corpora, dictionaries
 from respell.experiment.report.results import Results
+from respell.experiment.report.tang import errors, hypotheses, models, sizes, statistics
 
-_TABLES = {
+_MAKAROV = {
     "summary": overview.summary,
     "against-authors": overview.against_authors,
     "modern-text": overview.modern_text,
@@ -27,9 +31,21 @@ _TABLES = {
     "makarov-claim-direct": claims.direct_candidates,
     "makarov-claim-dictionary": dictionaries.worth_in_tokens,
 }
+_TANG: dict[str, Callable[[Results], Table]] = {
+    "tang-table-3": statistics.table_3,
+    "tang-table-5": models.table_5,
+    "tang-table-6": errors.table_6,
+    "tang-table-7": models.table_7,
+    "tang-table-8": errors.table_8,
+    "tang-table-10": sizes.table_10,
+    "tang-table-11": sizes.table_11,
+    "tang-cost": models.cost,
+    **{f"tang-hypothesis-{n}": partial(hypotheses.evidence, n) for n in hypotheses.HYPOTHESES},
+}
+_TABLES: dict[str, Mapping[str, Callable[[Results], Table]]] = {"makarov": _MAKAROV, "tang": _TANG}
 
 
 def build_tables(results: Results) -> dict[str, Table]:
-    """Return the tables that have something to show, by the name of their files."""
-    tables = {name: build(results) for name, build in _TABLES.items()}
+    """Return a protocol's tables that have something to show, by the name of their files."""
+    tables = {name: build(results) for name, build in _TABLES[results.protocol].items()}
     return {name: table for name, table in tables.items() if any(table.groups)}

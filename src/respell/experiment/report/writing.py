@@ -3,9 +3,11 @@
 import csv
 import json
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 from statistics import fmean
 
+from respell.experiment.config import PROTOCOLS, Study
 from respell.experiment.records import Record
 from respell.experiment.report.figures import build_figures
 from respell.experiment.report.results import Results
@@ -16,29 +18,33 @@ _SCORE_COLUMNS = (
     *("protocol", "corpus", "n", "system", "seed", "accuracy", "cer", "cpu_seconds"),
     *("peak_memory_mb", "seen_accuracy", "unseen_accuracy", "tokens", "modern", "commit", "key"),
 )
+_PRINTED = ("accuracy", "tang-table-5")
 
 
-def write_report(results: Results) -> str:
+def write_report(name: str, study: Study) -> str:
     """Write `scores.csv`, tables, figures, and DVC's metrics and plot. Return what to say."""
-    folder = results.folder
+    protocols = [Results(name, study, protocol) for protocol in PROTOCOLS]
+    folder = protocols[0].folder
     records = [
         record
+        for results in protocols
         for row in results.rows
         for _, seeds in sorted(row.cells.items())
         for _, record in sorted(seeds.items())
         if record
     ]
     _write_csv(folder / "scores.csv", _SCORE_COLUMNS, map(_score_line, records))
-    _write_metrics(results)
-    tables = build_tables(results)
+    _write_metrics(folder, protocols)
+    tables = dict(chain.from_iterable(build_tables(results).items() for results in protocols))
     with atomic_folder(folder / "tables") as draft:
-        for name, table in tables.items():
-            (draft / f"{name}.md").write_text(table.markdown(), encoding="utf-8")
-            (draft / f"{name}.tex").write_text(table.latex(), encoding="utf-8")
+        for stem, table in tables.items():
+            (draft / f"{stem}.md").write_text(table.markdown(), encoding="utf-8")
+            (draft / f"{stem}.tex").write_text(table.latex(), encoding="utf-8")
     with atomic_folder(folder / "figures") as draft:
-        for name, drawing in build_figures(results).items():
-            (draft / f"{name}.svg").write_text(drawing, encoding="utf-8")
-    scores = tables["accuracy"].markdown() if "accuracy" in tables else ""
+        for results in protocols:
+            for stem, drawing in build_figures(results).items():
+                (draft / f"{stem}.svg").write_text(drawing, encoding="utf-8")
+    scores = "\n".join(tables[stem].markdown() for stem in _PRINTED if stem in tables)
     return f"\n{scores}\nScores: {folder / 'scores.csv'}\nTables: {folder / 'tables'}\n"
 
 
@@ -55,14 +61,16 @@ def _score_line(record: Record) -> list[object]:
     ]
 
 
-def _write_metrics(results: Results) -> None:
+def _write_metrics(folder: Path, protocols: Sequence[Results]) -> None:
     """Write accuracy by system, n and corpus, and a learning curve of the complete rows."""
     metrics: dict[str, dict[str, dict[str, float]]] = {}
     curve = []
-    for row in results.rows:
+    for results, row in ((one, row) for one in protocols for row in one.rows):
         records = filter(None, map(row.first, results.corpora))
         accuracies = {record.corpus: record.test.accuracy or 0.0 for record in records}
         name = f"{row.system} ({row.modern})" if row.modern else row.system
+        if results.protocol != "makarov":
+            name = f"{results.protocol}/{name}"
         if accuracies:
             by_corpus = {corpus: round(value, 2) for corpus, value in accuracies.items()}
             metrics.setdefault(name, {})[row.n] = by_corpus
@@ -70,9 +78,9 @@ def _write_metrics(results: Results) -> None:
             if len(accuracies) < len(results.corpora):
                 name += f" on {' '.join(accuracies)}"
             curve.append([name, row.n, round(fmean(accuracies.values()), 2)])
-    with atomic_write(results.folder / "metrics.json") as file:
+    with atomic_write(folder / "metrics.json") as file:
         file.write(json.dumps(metrics, indent=1) + "\n")
-    _write_csv(results.folder / "curve.csv", ("system", "n", "accuracy"), curve)
+    _write_csv(folder / "curve.csv", ("system", "n", "accuracy"), curve)
 
 
 def _write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -4,10 +4,12 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
+from respell.errors import RespellError
 from respell.experiment import store
+from respell.experiment.config import PARAMS_FILE, Resplit
 from respell.experiment.corpora import PARTS, Part, Segments, load_part
 from respell.experiment.sheets import Source
-from respell.experiment.splits import split
+from respell.experiment.splits import cut, split
 from respell.experiment.step import Step
 from respell.files import atomic_write
 from respell.formats.pairs import Pair, read_pairs, write_pairs
@@ -46,16 +48,48 @@ class PrepareCorpus(Step):
 
     def run(self) -> None:
         """Write a file of pairs for each part."""
-        paths = self.files.paths()
-        each = len(paths) // len(PARTS)
-        for index, part in enumerate(PARTS):
-            own = paths[index * each : (index + 1) * each]
-            segments = load_part(own, self.segments, self.skip_lines[part])
+        for part, segments in self._parts().items():
             write_pairs(self.folder / f"{part}.tsv", segments)
 
     def load(self, part: Part) -> Segments:
         """Read one part."""
         return read_pairs(self.folder / f"{part}.tsv")
+
+    def _parts(self) -> dict[Part, Segments]:
+        return self._read(raw=False)
+
+    def _read(self, *, raw: bool) -> dict[Part, Segments]:
+        paths = self.files.paths()
+        each = len(paths) // len(PARTS)
+        return {
+            part: load_part(
+                paths[start : start + each], self.segments, self.skip_lines[part], raw=raw
+            )
+            for part, start in zip(PARTS, range(0, len(paths), each), strict=True)
+        }
+
+
+@dataclass(frozen=True)
+class PrepareRawCorpus(PrepareCorpus):
+    """Segment the official sets with their case and punctuation, as Tang et al. (2018) use them."""
+
+    method = "raw_corpus"
+    resplit: Resplit | None
+
+    def _parts(self) -> dict[Part, Segments]:
+        parts = self._read(raw=True)
+        if self.resplit is None:
+            return parts
+        to_train, rest = cut(parts["test"], self.resplit.train)
+        to_dev, test = cut(rest, self.resplit.dev)
+        if not test:
+            raise RespellError(
+                f"{self.resplit.n} leaves nothing of the {sum(map(len, parts['test']))} test "
+                f"tokens of {self.resplit.corpus}",
+                path=PARAMS_FILE,
+                fix="Move fewer tokens under `resplits`.",
+            )
+        return {"train": parts["train"] + to_train, "dev": parts["dev"] + to_dev, "test": test}
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,14 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
 
 from respell.experiment.step import Step, with_ancestors
 from respell.experiment.steps.data import Split
 from respell.experiment.usage import Usage, current_commit
 from respell.files import atomic_write, read_lines
-from respell.formats.pairs import historical_side
+from respell.formats.pairs import Pair, historical_side, read_pairs, write_pairs
 from respell.models.base import Normalizer, Prediction, TrainingData
 
 
@@ -67,3 +69,26 @@ class Predict(Train):
         """Read the prediction for each test token."""
         rows = (line.split("\t") for line in read_lines(self.product) if line)
         return [Prediction(word, float(number) if number else None) for _, word, number in rows]
+
+
+@dataclass(frozen=True)
+class PredictWithNetwork(Predict):
+    """A system that also normalizes the dev set, so that tables can choose a model without test."""
+
+    @abstractmethod
+    def parameters(self) -> int:
+        """Return how many weights the trained network has."""
+
+    @property
+    def dev_predictions(self) -> Path:
+        """The file with `historical<TAB>predicted` for each dev token."""
+        return self.folder / "dev.tsv"
+
+    def load_dev(self) -> list[Pair]:
+        """Read each dev token with its prediction."""
+        return list(chain.from_iterable(read_pairs(self.dev_predictions)))
+
+    def _predict_dev(self, model: Normalizer, data: TrainingData) -> None:
+        tokens = list(chain.from_iterable(historical_side(data.dev)))
+        words = (prediction.word for prediction in model.normalize([tokens])[0])
+        write_pairs(self.dev_predictions, [list(map(Pair, tokens, words))])

@@ -9,21 +9,24 @@ from pathlib import Path
 
 from respell.errors import RespellError
 from respell.evaluation.calibration import Calibration
+from respell.evaluation.error_kinds import ErrorCounts
 from respell.evaluation.metrics import Scores, seen_in
 from respell.experiment.config import Cell
 from respell.experiment.records import (
     CoverageRecord,
+    Network,
     Outcome,
     Record,
     ReleasedRecord,
     Stored,
     Tally,
+    TangRecord,
     pack_bits,
 )
 from respell.experiment.step import Step, with_ancestors
 from respell.experiment.steps.data import PrepareCorpus, Retrieve
 from respell.experiment.steps.modern import PrepareModern, SearchCandidates, TrainNgrams
-from respell.experiment.steps.predict import Predict
+from respell.experiment.steps.predict import Predict, PredictWithNetwork
 from respell.files import read_lines
 from respell.formats.pairs import Pair
 
@@ -75,7 +78,7 @@ class ScoreCell(WriteRecord):
         split = self.predictions.split
         gold = list(chain.from_iterable(split.corpus.load("test")))
         predictions = self.predictions.load()
-        scores = Scores.of([pair.modern for pair in gold], [entry.word for entry in predictions])
+        scores = self._scores([pair.modern for pair in gold], [one.word for one in predictions])
         data = split.load()
         labels = [pair.historical for pair in chain(*data.labelled, data.dictionary)]
         seen = seen_in(set(labels), [pair.historical for pair in gold])
@@ -93,6 +96,30 @@ class ScoreCell(WriteRecord):
             calibration=Calibration.of(confidences, scores.correct) if confident else None,
             usage=self.predictions.usage(),
         )
+
+    def _scores(self, gold: list[str], predicted: list[str]) -> Scores:
+        return Scores.of(gold, predicted)
+
+
+@dataclass(frozen=True)
+class ScoreTangCell(ScoreCell):
+    """Score a cell's predictions as Tang et al. (2018) do, and count its kinds of error."""
+
+    method = "tang_record"
+
+    def measure(self) -> TangRecord:
+        """Add what the paper's tables need to the usual record."""
+        step, network = self.predictions, None
+        if isinstance(step, PredictWithNetwork):
+            gold = [pair.modern for pair in chain(*step.split.corpus.load("dev"))]
+            dev = self._scores(gold, [pair.modern for pair in step.load_dev()])
+            network = Network(parameters=step.parameters(), dev=Tally.of(dev))
+        test = chain.from_iterable(step.split.corpus.load("test"))
+        errors = ErrorCounts.of(test, [prediction.word for prediction in step.load()])
+        return TangRecord(**dict(super().measure()), errors=errors, network=network)
+
+    def _scores(self, gold: list[str], predicted: list[str]) -> Scores:
+        return Scores.caseless(gold, predicted)
 
 
 @dataclass(frozen=True)

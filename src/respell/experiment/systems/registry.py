@@ -9,8 +9,11 @@ from respell.experiment.config import Cell
 from respell.experiment.steps.predict import Predict
 from respell.experiment.systems.adaptive import plan_adaptive
 from respell.experiment.systems.baselines import plan_baseline, plan_csmt, plan_norma
+from respell.experiment.systems.cased import plan_cased_adaptive, plan_cased_csmt
+from respell.experiment.systems.nmt import plan_hybrid, plan_nmt
 from respell.experiment.systems.noisy_channel import plan_hmm, plan_rnn
 from respell.experiment.systems.reranking import plan_direct, plan_direct_rerank, plan_rerank
+from respell.models.nmt.settings import ARCHITECTURES
 
 BEST_RELEASED = "best"
 
@@ -41,3 +44,10 @@ SYSTEMS = {
     "adaptive@wordfreq": System(partial(plan_adaptive, wordfreq_alone=True)),
     "adaptive@wordfreq-no-dev": System(partial(plan_adaptive, wordfreq_alone=True, use_dev=False)),
 }
+TANG_SYSTEMS = {
+    **{name: System(partial(plan_nmt, name)) for name in ARCHITECTURES},
+    **{f"{name}+hybrid": System(partial(plan_hybrid, name)) for name in ARCHITECTURES},
+    "csmt-style": System(plan_cased_csmt),
+    "adaptive": System(plan_cased_adaptive),
+}
+SYSTEMS_UNDER: dict[str, dict[str, System]] = {"makarov": SYSTEMS, "tang": TANG_SYSTEMS}

@@ -6,6 +6,7 @@ import matplotlib.style
 
 from respell.experiment.report.figures.acceptance import draw_acceptance
 from respell.experiment.report.figures.ambiguity import draw_ambiguity
+from respell.experiment.report.figures.bpe import draw_bpe_sweep
 from respell.experiment.report.figures.learning import draw_learning_curves
 from respell.experiment.report.figures.style import STYLE
 from respell.experiment.report.results import Results
@@ -15,14 +16,15 @@ FIGURES = {
     "acceptance": draw_acceptance,
     "makarov-figure-1": draw_ambiguity,
 }
+TANG_FIGURES = {"tang-bpe-sweep": draw_bpe_sweep}
 
 
 def build_figures(results: Results) -> dict[str, str]:
-    """Return the figures that have something to show, by the name of their files."""
+    """Return a protocol's figures that have something to show, by the name of their files."""
     drawings = {}
     # Starting from the defaults keeps a user's matplotlibrc out of committed files.
     with matplotlib.style.context(STYLE, after_reset=True):
-        for name, draw in FIGURES.items():
+        for name, draw in (TANG_FIGURES if results.protocol == "tang" else FIGURES).items():
             if figure := draw(results):
                 text = StringIO()
                 figure.savefig(text, format="svg", metadata={"Date": None, "Creator": None})

@@ -11,8 +11,9 @@ from respell.experiment.report.cells import mean
 from respell.experiment.report.curves import MEAN
 from respell.experiment.report.figures.style import BLUE, GREEN, ORANGE, add_legend
 from respell.experiment.report.makarov.ambiguity import figure_1_runs, selections
-from respell.experiment.report.makarov.runs import AUTHORS, CSMTISER, Run, Selection
+from respell.experiment.report.makarov.runs import CSMTISER
 from respell.experiment.report.results import Results
+from respell.experiment.report.runs import AUTHORS, Run, Selection
 
 _LOOKS = {CSMTISER: (ORANGE, "^"), "hmm+direct+rerank": (GREEN, "s"), "adaptive": (BLUE, "o")}
 _GROUP_WIDTH = 0.8

@@ -51,9 +51,9 @@ _LANGUAGES = {
 }
 
 
-def corpus_panels(corpora: Sequence[str]) -> tuple[Figure, dict[str, Axes]]:
-    """Return a titled panel for each corpus, after one for their mean if there are several."""
-    titles = {MEAN: f"Mean of {len(corpora)} corpora"} if len(corpora) > 1 else {}
+def corpus_panels(corpora: Sequence[str], *, mean: bool = True) -> tuple[Figure, dict[str, Axes]]:
+    """Return a titled panel for each corpus, by default after one for the mean of several."""
+    titles = {MEAN: f"Mean of {len(corpora)} corpora"} if mean and len(corpora) > 1 else {}
     titles |= {corpus: _LANGUAGES.get(corpus, corpus) for corpus in corpora}
     columns, rows = min(len(titles), _COLUMNS), math.ceil(len(titles) / _COLUMNS)
     figure = Figure(figsize=(max(2.5 * columns, 7), 2.3 * rows + 1))

@@ -4,18 +4,11 @@ from collections.abc import Mapping, Sequence
 
 from respell.experiment.records import Record
 from respell.experiment.report import notes
-from respell.experiment.report.cells import Values, cell, mean, number, significance_mark
+from respell.experiment.report.cells import Values, cell, highest, mean, number, significance_mark
 from respell.experiment.report.layout import Line, Marked, Table
-from respell.experiment.report.makarov.runs import (
-    CSMTISER,
-    PUBLISHED,
-    Run,
-    counted_sizes,
-    ours,
-    source_notes,
-    theirs,
-)
+from respell.experiment.report.makarov.runs import CSMTISER, counted_sizes, source_notes, theirs
 from respell.experiment.report.results import Results
+from respell.experiment.report.runs import PUBLISHED, Run, ours
 from respell.experiment.systems.registry import BEST_RELEASED, SYSTEMS
 
 _LARGEST_IN_TABLE_4 = 1000
@@ -91,11 +84,7 @@ def _bounds(results: Results, means: Means) -> list[Line]:
 
 def _contest(results: Results, runs: list[Run], means: Means) -> list[Line]:
     texts = [_cells(results, run.accuracies(), means) for run in runs]
-    # Figures that look the same are bold together.
-    best = [
-        max((text for text in column if text[:1].isdigit()), key=float, default=None)
-        for column in zip(*texts, strict=True)
-    ]
+    best = list(map(highest, zip(*texts, strict=True)))
     lines: list[Line] = []
     for run, row in zip(runs, texts, strict=True):
         marks = [_marks(results, run, corpus) for corpus in results.corpora] + [""] * len(means)

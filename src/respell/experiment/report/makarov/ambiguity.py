@@ -3,15 +3,9 @@
 from respell.experiment.report import notes
 from respell.experiment.report.cells import with_mean
 from respell.experiment.report.layout import Table
-from respell.experiment.report.makarov.runs import (
-    CSMTISER,
-    Run,
-    Selection,
-    both,
-    counted_sizes,
-    source_notes,
-)
+from respell.experiment.report.makarov.runs import CSMTISER, both, counted_sizes, source_notes
 from respell.experiment.report.results import Results
+from respell.experiment.report.runs import Run, Selection
 
 DEFINITION = (
     "A token is ambiguous if its historical form has several modern forms in the official "

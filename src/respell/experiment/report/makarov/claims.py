@@ -17,17 +17,14 @@ from respell.experiment.report.layout import Line, Marked, Table
 from respell.experiment.report.makarov.ambiguity import DEFINITION, figure_1_sizes, selections
 from respell.experiment.report.makarov.corpora import coverage
 from respell.experiment.report.makarov.runs import (
-    AUTHORS,
     CSMTISER,
-    PUBLISHED,
-    Run,
-    Selection,
     both,
     counted_sizes,
     counterpart,
     source_notes,
 )
 from respell.experiment.report.results import Results
+from respell.experiment.report.runs import AUTHORS, PUBLISHED, Run, Selection
 
 _WITH_AND_WITHOUT_CONTEXT = (
     ("rnn+direct+rerank", "direct"),

@@ -3,8 +3,8 @@
 from respell.experiment.report import notes
 from respell.experiment.report.cells import Values, cell, mean, number
 from respell.experiment.report.layout import Table
-from respell.experiment.report.makarov.runs import PUBLISHED, our_source
 from respell.experiment.report.results import Results
+from respell.experiment.report.runs import PUBLISHED, our_source
 from respell.experiment.steps.scoring import COVERAGE_AT
 
 _STATISTICS = {"I": "unchanged", "NC": "oracle_accuracy", "H": "entropy"}

@@ -7,14 +7,9 @@ from typing import NamedTuple
 from respell.experiment.report import notes
 from respell.experiment.report.cells import Values, cell, number
 from respell.experiment.report.layout import Table
-from respell.experiment.report.makarov.runs import (
-    PUBLISHED,
-    counted_sizes,
-    counterpart,
-    ours,
-    theirs,
-)
+from respell.experiment.report.makarov.runs import counted_sizes, counterpart, theirs
 from respell.experiment.report.results import Results
+from respell.experiment.report.runs import PUBLISHED, ours
 from respell.experiment.systems.registry import SYSTEMS
 
 _DICTIONARY = (

@@ -1,0 +1,213 @@
+"""Tang et al.'s tables and figure, from synthetic records whose answers are plain to see."""
+
+import csv
+import json
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from respell.errors import RespellError
+from respell.evaluation.error_kinds import ErrorCounts
+from respell.experiment.config import parse_studies
+from respell.experiment.records import Network, RawDescriptionRecord, Tally, TangRecord, pack_bits
+from respell.experiment.report.comparison import compare
+from respell.experiment.report.figures import build_figures
+from respell.experiment.report.figures.bpe import draw_bpe_sweep
+from respell.experiment.report.layout import Marked
+from respell.experiment.report.results import Results
+from respell.experiment.report.tables import build_tables
+from respell.experiment.report.writing import write_report
+from respell.experiment.usage import Usage
+
+TOKENS = np.arange(1000)
+# Right tokens of a thousand, on test and on dev. A gap of 6 is significant. Test would choose
+# bpe-100, and dev chooses bpe-200.
+RIGHT = {
+    "noatt-lstm": (850, 850),
+    "att-rnn": (892, 880),
+    "att-lstm": (900, 890),
+    "transformer": (903, 880),
+    "bpe-100": (930, 900),
+    "bpe-200": (920, 910),
+    "att-lstm+hybrid": (902, 990),
+    "bpe-100+hybrid": (990, 900),
+    "bpe-200+hybrid": (940, 900),
+    "adaptive": (950, None),
+}
+
+
+def tally(right):
+    return Tally(tokens=1000, right=right, edits=1000 - right, characters=5000)
+
+
+def save_record(step, right, dev):
+    TangRecord(
+        **step.cell._asdict(),
+        key=step.key,
+        modern=step.collection,
+        **dict.fromkeys(("test", "seen", "unseen"), tally(right)),
+        bits=pack_bits(right > TOKENS),
+        labelled_tokens=0,
+        calibration=None,
+        usage=Usage(
+            cpu_seconds={"de": 10}.get(step.cell.corpus, 30), peak_memory_mb=1, commit=None
+        ),
+        errors=ErrorCounts(
+            kinds={"change": 10, "copy": 30, "other": 960 - right},
+            changed_tokens=400,
+            changed_edits=600,
+            remaining_edits=140,
+        ),
+        network=dev and Network(parameters=12_345, dev=tally(dev)),
+    ).save(step.product)
+
+
+@pytest.fixture
+def planned(params, plan):
+    tang = {"protocol": "tang", "n": ["all"]}
+    params["benchmark"]["grid"] = [
+        tang | {"systems": list(RIGHT), "corpora": ["de", "sv"]},
+        tang | {"systems": ["att-lstm", "transformer"], "corpora": ["sv"], "n": ["all+27000"]},
+    ]
+    planned = plan("benchmark", collection="open-text")
+    for step in planned.cells:
+        more_data = step.cell.n != "all" and step.cell.system == "transformer"
+        save_record(step, *((960, 960) if more_data else RIGHT[step.cell.system]))
+    for step in planned.raw_descriptions:
+        fields = dict.fromkeys(RawDescriptionRecord.model_fields, 1)
+        names = {"key": step.key, "corpus": step.name, "n": step.n, "modern": None}
+        RawDescriptionRecord(**fields | names | {"types": 2000}).save(step.product)
+    return planned
+
+
+@pytest.fixture
+def results(params, planned):
+    return lambda protocol="tang": Results(
+        "benchmark", parse_studies(params)["benchmark"], protocol
+    )
+
+
+def lines(table, *start):
+    """Return the rest of each line that starts with these cells, without its blank cells."""
+    shown = ([text(cell) for cell in line] for line in chain(*table.groups))
+    return [" ".join(filter(None, x[len(start) :])) for x in shown if (*x[: len(start)],) == start]
+
+
+def text(cell):
+    return cell.marks + cell.text + "!" * cell.bold if isinstance(cell, Marked) else cell
+
+
+def test_tables(results):
+    tables = {name.removeprefix("tang-"): table for name, table in build_tables(results()).items()}
+    assert lines(tables["table-3"], "sv") == [
+        "ours 1 1 1 1.0 2,000 1 1 1.00",
+        "published 28,327 2,590 33,544 64.6 11,129 92 36 4.55",
+    ]
+    assert lines(tables["table-5"], "bpe-soft") == [
+        "ours ↑92.00 0.016 ↑92.00 0.016 12,345 20",
+        "published 96.64 0.01 95.02 0.02 91.96 0.03 87.19 0.03 91.21 0.03",
+    ]
+    assert lines(tables["table-5"], "adaptive") == ["ours ↑95.00! 0.010 ↑95.00! 0.010 20"]
+    assert lines(tables["table-6"], "sv") == [
+        "bpe-200 ours 12.5 37.5 50.0",
+        "adaptive ours 20.0 60.0 20.0",
+        "best on test published 25.0 23.6 51.4",
+    ]
+    assert lines(tables["table-7"], "bpe-soft+hybrid", "ours") == ["↑94.00 +2.00 ↑94.00 +2.00"]
+    assert lines(tables["table-7"], "att-lstm+hybrid", "ours") == ["90.20 +0.20 90.20 +0.20"]
+    assert lines(tables["table-8"], "sv", "bpe-200") == ["ours 1.50 2.00"]
+    assert lines(tables["table-10"], "sv", "all+27000") == [
+        "ours 1 1 1 90.00 ↑96.00",
+        "published 51,237 6,590 6,544 94.97 95.18",
+    ]
+    assert lines(tables["table-11"], "100", "ours") == ["↑93.00 ↑93.00 12,345 20"]
+    assert lines(tables["table-11"], "200", "ours") == ["↑92.00! ↑92.00! 12,345 20"]
+    assert lines(tables["cost"], "att-rnn") == ["ours 12,345 10 12,345 30"]
+
+
+def test_hypotheses(results):
+    tables = build_tables(results())
+    assert [lines(tables[f"tang-hypothesis-{n}"], "sv") for n in (1, 2, 3, 4)] == [
+        ["all att-rnn att-lstm yes 89.20 90.00 -0.80 0.008 -0.16"],
+        ["all noatt-lstm att-lstm no 85.00 90.00 -5.00 < 0.001 -0.43"],
+        [
+            "all transformer att-rnn yes 90.30 89.20 +1.10 < 0.001 -2.57",
+            "all transformer att-lstm unclear 90.30 90.00 +0.30 0.250 -2.73",
+            "all+27000 transformer att-lstm yes 96.00 90.00 +6.00 < 0.001 +0.21",
+        ],
+        ["all bpe-200 att-lstm yes 92.00 90.00 +2.00 < 0.001 -0.51"],
+    ]
+
+
+def test_no_model_is_chosen_until_all_are_run(planned, results):
+    next(s for s in planned.cells if s.cell[1:4] == ("sv", "all", "bpe-200")).product.unlink()
+    tables = build_tables(results())
+    assert lines(tables["tang-table-5"], "bpe-soft", "ours") == ["↑92.00 0.016 not run"]
+    assert lines(tables["tang-table-7"], "bpe-soft+hybrid", "ours") == ["↑94.00 +2.00 not run"]
+    assert lines(tables["tang-table-8"], "sv", "best on dev") == ["ours not run not run"]
+    assert lines(tables["tang-hypothesis-4"], "sv", "all", "bpe-soft", "att-lstm", "not run")
+
+
+def test_ridges_is_marked_everywhere_and_has_no_published_figure(results):
+    tables = build_tables(results())
+    assert "†" not in tables.pop("tang-table-10").markdown()
+    for table in [*tables.values(), compare(results(), "all", "att-rnn", "att-lstm")]:
+        assert "de" not in chain(table.header, *chain(*table.groups))
+        assert "not comparable" in table.markdown()
+        assert "†" not in table.latex()
+        assert not [line for line in lines(table, "de†") if "published" in line]
+    column = tables["tang-table-5"].header.index("de†")
+    assert {x[column] for x in chain(*tables["tang-table-5"].groups) if x[1] == "published"} == {""}
+    assert "not comparable" in build_figures(results())["tang-bpe-sweep"]
+
+
+def test_figure_rings_the_size_chosen_on_dev_and_is_always_the_same(results):
+    german, swedish = draw_bpe_sweep(results()).axes
+    ours, ring, published = swedish.lines
+    assert list(ours.get_ydata()[:3]) == [90, 93, 92]
+    assert ring.get_xydata().tolist() == [[2, 92]]
+    assert list(published.get_ydata()) == [91.72, 91.21, 91.13, 90.84, 90.57, 89.67, 85.47]
+    assert len(german.lines) == 2
+    assert build_figures(results()) == build_figures(results())
+
+
+def test_protocols_share_the_scores_and_no_table(params, plan, results):
+    def report():
+        write_report("benchmark", parse_studies(params)["benchmark"])
+        files = [*Path("results/benchmark").glob("tables/*"), *Path("results").rglob("*.svg")]
+        return [
+            {path.name: path.read_text() for path in files if ("tang-" in path.name) == is_tang}
+            for is_tang in (False, True)
+        ]
+
+    grid = params["benchmark"]["grid"]
+    tang_alone = report()[1]
+    makarov = {"systems": ["adaptive", "lookup"], "corpora": ["es", "sv"], "n": ["all"]}
+    params["benchmark"]["grid"] = [makarov]
+    for step in plan("benchmark", collection="open-text").cells:
+        save_record(step, {"adaptive": 777, "lookup": 700}[step.cell.system], None)
+    makarov_alone, nothing = report()
+    params["benchmark"]["grid"] = [*grid, makarov]
+    assert report() == [makarov_alone, tang_alone]
+    assert (len(tang_alone), nothing) == (2 * 12 + 1, {})
+
+    with Path("results/benchmark/scores.csv").open() as file:
+        rows = [r for r in csv.DictReader(file) if (r["system"], r["corpus"]) == ("adaptive", "sv")]
+    assert {r["protocol"]: r["accuracy"] for r in rows} == {"makarov": "77.70", "tang": "95.00"}
+    metrics = json.loads(Path("results/benchmark/metrics.json").read_text())
+    assert [metrics[f"{p}adaptive (open-text)"]["all"]["sv"] for p in ("", "tang/")] == [77.7, 95]
+
+    assert lines(compare(results(), "all", "adaptive", "att-lstm"), "sv")[0].startswith(
+        "95.00 90.00 50 0"
+    )
+    assert lines(compare(results("makarov"), "all", "adaptive", "lookup"), "sv")[0][:5] == "77.70"
+    with pytest.raises(RespellError, match=r"(?s)att-lstm has no record.*--protocol"):
+        compare(results("makarov"), "all", "adaptive", "att-lstm")
+
+
+def test_own_corpus_has_no_published_figures(params):
+    tables = build_tables(Results("demo", parse_studies(params)["demo"], "tang"))
+    assert lines(tables["tang-table-5"]) == ["att-lstm ours not run"]
+    assert not [name for name, table in tables.items() if "published" in table.markdown()]
