@@ -7,7 +7,8 @@ import pytest
 
 from respell.errors import RespellError
 from respell.modern import counts as counts_module
-from respell.modern.counts import ModernCounts, count_modern
+from respell.modern.collection import collect
+from respell.modern.counts import ModernCounts
 from respell.modern.sources import Kind, recognize
 
 
@@ -37,7 +38,7 @@ def test_folder_of_all_kinds(tmp_path):
     (tmp_path / "list").write_text("Katze\nkatze\nHund\n")
     (tmp_path / "table").write_text("Die\t5\ndie\t7\n")
     (tmp_path / ".DS_Store").write_bytes(bytes(100))
-    counts = count_modern([tmp_path], tokenize)
+    counts = ModernCounts.of(collect([tmp_path], tokenize))
     columns = zip(counts.in_text, counts.in_tables, counts.in_lists, strict=True)
     assert dict(zip(counts.words, columns, strict=True)) == {
         "die": (2, 12, 0),
@@ -56,7 +57,7 @@ def test_pairs_agree_with_plain_counting(tmp_path, monkeypatch, block):
     sentences = filter(None, (part.split() for line in lines for part in line.split(".")))
     expected = Counter(pair for words in sentences for pair in pairwise(["|", *words, "|"]))
 
-    counts = count_modern([tmp_path / "text"], tokenize)
+    counts = ModernCounts.of(collect([tmp_path / "text"], tokenize))
     names, pairs = [*counts.words, "|"], counts.pairs.tolist()
     found = [(names[left], names[right]) for left, right in pairs]
     assert dict(zip(found, counts.pair_counts, strict=True)) == expected
@@ -67,12 +68,12 @@ def test_token_budget_stops_text_but_not_lists(tmp_path):
     (tmp_path / "1").write_text("a b\nc d\ne f\n")
     (tmp_path / "2").write_text("g h\n")
     (tmp_path / "3").write_text("z\n")
-    assert count_modern([tmp_path], tokenize, max_tokens=3).words == list("abcdz")
+    assert ModernCounts.of(collect([tmp_path], tokenize, max_tokens=3)).words == list("abcdz")
 
 
 def test_round_trip_and_damage(tmp_path):
     (tmp_path / "text").write_text("ſo þá ſo\n")
-    for counts in (ModernCounts.empty(), count_modern([tmp_path / "text"], tokenize)):
+    for counts in (ModernCounts.empty(), ModernCounts.of(collect([tmp_path / "text"], tokenize))):
         counts.save(tmp_path / "counts")
         assert repr(ModernCounts.load(tmp_path / "counts")) == repr(counts)
     with pytest.raises(RespellError, match="damaged"):

@@ -1,6 +1,5 @@
 """Word and word-pair counts of the modern language."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -9,7 +8,7 @@ import numpy as np
 
 from respell.arrays import Doubles, Ints, Longs
 from respell.modern.archive import load_archive, save_archive
-from respell.modern.collection import Collection, Tokenizer, collect
+from respell.modern.collection import Collection, collect
 
 _FORMAT = "counts 1"
 _ARRAYS = ("in_text", "in_tables", "in_lists", "pairs", "pair_counts")
@@ -57,13 +56,6 @@ class ModernCounts:
         """Read what `save` wrote."""
         header, arrays = load_archive(path, _FORMAT)
         return cls(header["words"], *(arrays[name] for name in _ARRAYS))
-
-
-def count_modern(
-    paths: Iterable[Path], tokenize: Tokenizer, max_tokens: int | None = None
-) -> ModernCounts:
-    """Count text files, word lists, frequency lists, Wikipedia dumps, or folders of them."""
-    return ModernCounts.of(collect(paths, tokenize, max_tokens))
 
 
 def _count_pairs(tokens: Ints, boundary: int) -> tuple[Ints, Longs]:

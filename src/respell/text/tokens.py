@@ -81,6 +81,11 @@ def is_word(token: str) -> bool:
     return _WORD_START.search(token) is not None
 
 
+def is_spelled(token: str) -> bool:
+    """Tell a word from punctuation and from a number, which have no other spelling."""
+    return is_word(token) and not any(map(str.isdigit, token))
+
+
 def plain_form(token: str) -> str:
     """Return `token` without typography: in NFC, in one piece, and with straight apostrophes."""
     if not token.isalpha() and is_word(token):

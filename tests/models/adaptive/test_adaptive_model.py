@@ -17,7 +17,8 @@ from respell.models.adaptive.ranker import Ranker
 from respell.models.adaptive.settings import AdaptiveSettings
 from respell.models.adaptive.training import ranker_examples, train
 from respell.models.base import Prediction, TrainingData
-from respell.modern.counts import ModernCounts, count_modern
+from respell.modern.collection import collect
+from respell.modern.counts import ModernCounts
 
 NO_WORDFREQ = "qaa"
 
@@ -32,7 +33,7 @@ def modern(demo, tmp_path_factory):
     path = tmp_path_factory.mktemp("modern") / "modern.txt"
     lines = (" ".join(p.modern for p in sentence) for sentence in chain(*demo.values()))
     path.write_text("\n".join(lines), encoding="utf-8")
-    return count_modern([path], lambda line: line.lower().split())
+    return ModernCounts.of(collect([path], lambda line: line.lower().split()))
 
 
 @pytest.fixture(scope="module")
@@ -112,7 +113,7 @@ def test_labels_are_obeyed_however_odd(data, modern):
 
 def test_context_decides_between_two_labels(tmp_path):
     (tmp_path / "modern.txt").write_text("it is better than gold\nand then we left\n" * 50)
-    modern = count_modern([tmp_path / "modern.txt"], str.split)
+    modern = ModernCounts.of(collect([tmp_path / "modern.txt"], str.split))
     texts = ["it is better than gold", "and then we left"] * 3
     labelled = [[Pair(w.replace("than", "then"), w) for w in text.split()] for text in texts]
     model = train(TrainingData(labelled), NO_WORDFREQ, modern)

@@ -6,10 +6,10 @@ import numpy as np
 
 from respell.api.modern import read_modern, warn_of_few_words
 from respell.api.papers.job import Job
-from respell.api.papers.words import is_spelled
 from respell.modern.cleaning import drop_rare_characters
 from respell.modern.collection import Collection
 from respell.modern.frequencies import word_frequencies
+from respell.text.tokens import is_spelled
 
 
 def modern_corpus(job: Job, min_count: int = 1) -> Collection:

@@ -10,12 +10,7 @@ from respell.formats.pairs import Pair
 from respell.models.base import Normalizer, Prediction, TrainingData
 from respell.models.baselines.lookup import Lookup
 from respell.text.casing import lower
-from respell.text.tokens import is_word
-
-
-def is_spelled(token: str) -> bool:
-    """Tell a word from punctuation and from a number, which the systems would respell too."""
-    return is_word(token) and not any(map(str.isdigit, token))
+from respell.text.tokens import is_spelled
 
 
 @dataclass(frozen=True)

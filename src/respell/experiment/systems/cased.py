@@ -14,7 +14,7 @@ from respell.formats.pairs import Pair
 from respell.models.base import Normalizer, Prediction, TrainingData
 from respell.models.baselines.lookup import Lookup
 from respell.text.casing import lower
-from respell.text.tokens import is_word, plain_form
+from respell.text.tokens import is_spelled, plain_form
 from respell.text.typography import set_like
 
 Sentences = Sequence[Sequence[str]]
@@ -54,26 +54,19 @@ class WordsOnly:
     def __init__(self, train: Callable[[TrainingData], Normalizer], data: TrainingData) -> None:
         self._labels = Lookup(chain.from_iterable(data.labelled)).table
         labelled, dev = (
-            [[pair for pair in sentence if _is_spelled(pair.historical)] for sentence in part]
+            [[pair for pair in sentence if is_spelled(pair.historical)] for sentence in part]
             for part in (data.labelled, data.dev)
         )
         self._model = train(TrainingData(labelled=labelled, dev=dev))
 
     def normalize(self, sentences: Sentences) -> list[list[Prediction]]:
         """Return one prediction for each token of each sentence."""
-        words = [list(filter(_is_spelled, tokens)) for tokens in sentences]
+        words = [list(filter(is_spelled, tokens)) for tokens in sentences]
         answers = chain.from_iterable(self._model.normalize(words))
         return [
-            [
-                next(answers) if _is_spelled(t) else Prediction(self._labels.get(t, t))
-                for t in tokens
-            ]
+            [next(answers) if is_spelled(t) else Prediction(self._labels.get(t, t)) for t in tokens]
             for tokens in sentences
         ]
-
-
-def _is_spelled(token: str) -> bool:
-    return is_word(token) and not any(map(str.isdigit, token))
 
 
 @dataclass(frozen=True)
