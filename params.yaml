@@ -1,4 +1,5 @@
 # Every setting of every study. docs/params.md explains them.
+# Use no YAML aliases here: `dvc exp run -S` silently ignores a setting inside one.
 
 # The embedded synthetic corpus and tiny models. Every rule runs, offline.
 demo:
@@ -55,8 +56,8 @@ demo:
     window: 16
     batch_size: 16
     steps: 100
-  hmm: &demo_hmm
-    network: &demo_network {embedding: 16, encoder: 16, decoder: 32}
+  hmm:
+    network: {embedding: 16, encoder: 16, decoder: 32}
     pretraining: {optimizer: adam, learning_rate: 0.02, batch_size: 32, epochs: 5, patience: 5}
     m_step: {optimizer: adam, learning_rate: 0.02, batch_size: 32, epochs: 3, patience: 3}
     iterations: 2
@@ -68,12 +69,26 @@ demo:
     unknown_letter_cost: 1.0
     propose_unchanged: true
     pruning: {keep: 10, margin: 10, warm_up_iterations: 2}
-  rnn: {<<: *demo_hmm, candidates: 50, beam: 4}
+  rnn:
+    network: {embedding: 16, encoder: 16, decoder: 32}
+    pretraining: {optimizer: adam, learning_rate: 0.02, batch_size: 32, epochs: 5, patience: 5}
+    m_step: {optimizer: adam, learning_rate: 0.02, batch_size: 32, epochs: 3, patience: 3}
+    iterations: 2
+    portion: null
+    restarts: 0
+    unlabelled_weight: 0.8
+    min_weight: 0.01
+    lm_weight: 0.7
+    unknown_letter_cost: 1.0
+    propose_unchanged: true
+    pruning: {keep: 10, margin: 10, warm_up_iterations: 2}
+    candidates: 50
+    beam: 4
   rerank:
     hypotheses: 20
     pro: {draws: 500, kept: 50, min_gap: 0, epochs: 5}
   direct:
-    network: *demo_network
+    network: {embedding: 16, encoder: 16, decoder: 32}
     schedule: {optimizer: adam, learning_rate: 0.02, batch_size: 32, epochs: 8, patience: 8}
     unlabelled_weight: 0.8
     portion: null
@@ -91,7 +106,7 @@ demo:
         decoder_depth: 1
         layer_norm: false
         dropout: 0
-      training: &demo_training
+      training:
         learning_rate: 0.02
         warm_up: 20
         decay: linear
@@ -105,7 +120,18 @@ demo:
         patience: 3
     transformer:
       size: {embedding: 32, layers: 1, heads: 2, feed_forward: 32, dropout: 0}
-      training: {<<: *demo_training, learning_rate: 0.005}
+      training:
+        learning_rate: 0.005
+        warm_up: 20
+        decay: linear
+        batch_size: 32
+        epochs: 15
+        repeats: logarithm
+        label_smoothing: 0.1
+        clip: 5
+        averaging: 1
+        checkpoint_steps: 100
+        patience: 3
     beam: 5
   adaptive:
     model: {schedule: [1000, 1000, 1000]}
@@ -148,7 +174,7 @@ benchmark:
       corpora: [de, es, hu, is, pt, sl, sv]
       n: [0]
   coverage: [de, es, hu, is, pt, sl, sv]
-  resplits: &resplits
+  resplits:
     - {corpus: sv, train: 23000, dev: 4000}
     - {corpus: sv, train: 29400, dev: 600}
   modern:
@@ -157,8 +183,8 @@ benchmark:
     # Lower than the paper's, which would also drop letters of these languages' own alphabets.
     rare_character: 0.000001
   candidates: {count: 150, frequency_log_base: 200}
-  norma: &norma {min_count: 3, longest_edit: 3, max_distance: 2.5}
-  csmt: &csmt
+  norma: {min_count: 3, longest_edit: 3, max_distance: 2.5}
+  csmt:
     min_count: 3
     count_exponent: 0.5
     order: 6
@@ -193,8 +219,8 @@ benchmark:
     window: 32
     batch_size: 64
     steps: 1200
-  hmm: &benchmark_hmm
-    network: &benchmark_network {embedding: 32, encoder: 48, decoder: 64}
+  hmm:
+    network: {embedding: 32, encoder: 48, decoder: 64}
     pretraining: {optimizer: adam, learning_rate: 0.01, batch_size: 64, epochs: 3, patience: 3}
     m_step: {optimizer: adam, learning_rate: 0.01, batch_size: 64, epochs: 2, patience: 2}
     iterations: 4
@@ -206,12 +232,26 @@ benchmark:
     unknown_letter_cost: 1.3
     propose_unchanged: true
     pruning: {keep: 10, margin: 10, warm_up_iterations: 3}
-  rnn: {<<: *benchmark_hmm, candidates: 50, beam: 4}
+  rnn:
+    network: {embedding: 32, encoder: 48, decoder: 64}
+    pretraining: {optimizer: adam, learning_rate: 0.01, batch_size: 64, epochs: 3, patience: 3}
+    m_step: {optimizer: adam, learning_rate: 0.01, batch_size: 64, epochs: 2, patience: 2}
+    iterations: 4
+    portion: 25000
+    restarts: 0
+    unlabelled_weight: 0.8
+    min_weight: 0.05
+    lm_weight: 0.7
+    unknown_letter_cost: 1.3
+    propose_unchanged: true
+    pruning: {keep: 10, margin: 10, warm_up_iterations: 3}
+    candidates: 50
+    beam: 4
   rerank:
     hypotheses: 150
     pro: {draws: 2000, kept: 2000, min_gap: 0, epochs: 5}
   direct:
-    network: *benchmark_network
+    network: {embedding: 32, encoder: 48, decoder: 64}
     schedule: {optimizer: adam, learning_rate: 0.015, batch_size: 64, epochs: 6, patience: 6}
     unlabelled_weight: 0.8
     portion: 40000
@@ -229,7 +269,7 @@ benchmark:
         decoder_depth: 1
         layer_norm: false
         dropout: 0.1
-      training: &benchmark_training
+      training:
         learning_rate: 0.005
         warm_up: 300
         decay: linear
@@ -243,9 +283,20 @@ benchmark:
         patience: 8
     transformer:
       size: {embedding: 96, layers: 2, heads: 4, feed_forward: 192, dropout: 0.1}
-      training: {<<: *benchmark_training, learning_rate: 0.003}
+      training:
+        learning_rate: 0.003
+        warm_up: 300
+        decay: linear
+        batch_size: 128
+        epochs: 20
+        repeats: logarithm
+        label_smoothing: 0.1
+        clip: 5
+        averaging: 1
+        checkpoint_steps: 500
+        patience: 8
     beam: 5
-  adaptive: &adaptive
+  adaptive:
     # These two sections are the package's defaults.
     model:
       schedule: [1500, 1500, 2000, 3000, 6000, 12000]
@@ -308,14 +359,23 @@ paper:
       corpora: [sv]
       n: [all+27000, all+30000]
   coverage: [de, es, hu, is, pt, sl, sv]
-  resplits: *resplits
+  resplits:
+    - {corpus: sv, train: 23000, dev: 4000}
+    - {corpus: sv, train: 29400, dev: 600}
   modern:
     collections: [wikipedia]
     max_tokens: 1000000000
     rare_character: 0.0001
   candidates: {count: 150, frequency_log_base: 200}
-  norma: *norma
-  csmt: *csmt
+  norma: {min_count: 3, longest_edit: 3, max_distance: 2.5}
+  csmt:
+    min_count: 3
+    count_exponent: 0.5
+    order: 6
+    longest_phrase: 7
+    translations: 8
+    beam: 10
+    tuning_rounds: 3
   word_lstm:
     vocabulary: 200000
     embedding: 400
@@ -343,8 +403,8 @@ paper:
     window: 200
     batch_size: 100
     steps: 200000
-  hmm: &paper_hmm
-    network: &paper_network {embedding: 100, encoder: 200, decoder: 200}
+  hmm:
+    network: {embedding: 100, encoder: 200, decoder: 200}
     pretraining: {optimizer: adadelta, learning_rate: 1.0, batch_size: 1, epochs: 50, patience: 15}
     m_step: {optimizer: adadelta, learning_rate: 1.0, batch_size: 20, epochs: 25, patience: 15}
     iterations: 15
@@ -356,12 +416,26 @@ paper:
     unknown_letter_cost: 0
     propose_unchanged: false
     pruning: null
-  rnn: {<<: *paper_hmm, lm_weight: 1.0, candidates: 50, beam: 4}
+  rnn:
+    network: {embedding: 100, encoder: 200, decoder: 200}
+    pretraining: {optimizer: adadelta, learning_rate: 1.0, batch_size: 1, epochs: 50, patience: 15}
+    m_step: {optimizer: adadelta, learning_rate: 1.0, batch_size: 20, epochs: 25, patience: 15}
+    iterations: 15
+    portion: null
+    restarts: 15
+    unlabelled_weight: 0.8
+    min_weight: 0.01
+    lm_weight: 1.0
+    unknown_letter_cost: 0
+    propose_unchanged: false
+    pruning: null
+    candidates: 50
+    beam: 4
   rerank:
     hypotheses: 150
     pro: {draws: 500, kept: 50, min_gap: 0, epochs: 5}
   direct:
-    network: *paper_network
+    network: {embedding: 100, encoder: 200, decoder: 200}
     schedule: {optimizer: adadelta, learning_rate: 1.0, batch_size: 10, epochs: 60, patience: 15}
     unlabelled_weight: 0.8
     portion: null
@@ -379,7 +453,7 @@ paper:
         decoder_depth: 5
         layer_norm: true
         dropout: 0.1
-      training: &paper_training
+      training:
         learning_rate: 0.0003
         warm_up: 16000
         decay: inverse-root
@@ -393,6 +467,46 @@ paper:
         patience: 8
     transformer:
       size: {embedding: 512, layers: 6, heads: 8, feed_forward: 2048, dropout: 0.1}
-      training: *paper_training
+      training:
+        learning_rate: 0.0003
+        warm_up: 16000
+        decay: inverse-root
+        batch_size: 1024
+        epochs: 2000
+        repeats: count
+        label_smoothing: 0.1
+        clip: 5
+        averaging: 0.0001
+        checkpoint_steps: 500
+        patience: 8
     beam: 5
-  adaptive: *adaptive
+  adaptive:
+    model:
+      schedule: [1500, 1500, 2000, 3000, 6000, 12000]
+      beam: 60
+      candidates: 12
+      concentration: 5.0
+      discount: 0.5
+      unlabelled_weight: 0.2
+      direct_weight: 0.2
+      frequency_penalty: 0.5
+    adaptation: {steps: 400, prior_strength: 80}
+    ranker: {units: 32, steps: 4000, decay: 0.001}
+    drills:
+      # Not is: its gold leaves many old spellings as they are, and the ranker would learn that.
+      corpora: [de, es, hu, pt, sl, sv]
+      examples: 6000
+      conditions:
+        - {modern: all, labels: 0, text: 40000}
+        - {modern: all, labels: 1000, text: 30000}
+        - {modern: all, labels: 5000, text: 10000}
+        - {modern: all, labels: 50000, text: 0}
+        - {modern: all, labels: 0, text: 10000, unchanged: 0.85, archaic: 0.05}
+        - {modern: text, labels: 0, text: 5000, archaic: 0.03}
+        - {modern: wordfreq, labels: 0, text: 20000}
+        - {modern: wordfreq, labels: 0, text: 500}
+        - {modern: wordfreq, labels: 0, text: 10000, unchanged: 0.75, archaic: 0.05}
+        - {modern: wordfreq, labels: 0, text: 10000, unchanged: 0.9, archaic: 0.04}
+        - {modern: wordfreq, labels: 0, text: 2000, unchanged: 0.98, archaic: 0.02}
+        - {modern: wordfreq, labels: 100, text: 3000}
+        - {modern: wordfreq, labels: 2000, text: 10000}

@@ -27,6 +27,7 @@ WORDS = ["und", "uns", "haus", "maus", "laut", "mut", "das", "hat", "man", "als"
 FILES = {"labels": ["labels.tsv", "words.csv"], "text": "old.txt", "modern": "modern.txt"}
 OLD = "Das Havs, VND 12 Mavs!\n\n(καὶ) & yclept.\n"
 NEW = "Das Haus, UND 12 Maus!\n\n(καὶ) und called.\n"
+FORMAT_1 = Path(__file__).resolve().with_name("format-1")
 ONE_OF_EACH_KIND = [
     *("lookup", "norma-style", "csmt-style", "hmm", "direct", "rnn+rerank", "hmm+direct+rerank"),
     *("att-gru", "bpe-100+hybrid"),
@@ -246,3 +247,15 @@ def test_the_core_install_imports_nothing_of_the_extra(root):
     modules = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
     assert "respell.models.adaptive.training" in modules.split()
     assert not {"torch", "kenlm", "pynini", "subword_nmt"} & set(modules.split())
+
+
+def test_a_listed_word_with_a_rare_letter_stays_in_the_lexicon():
+    Path("rare.txt").write_text("\n".join([*WORDS, "łódźu"]), "utf-8")
+    assert train("norma-style", "is", modern="rare.txt").normalize("łódźv") == "łódźu"
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in FORMAT_1.glob("*.json")))
+def test_a_model_of_format_1_still_opens_and_answers_the_same(name):
+    """Never write these again: a change that fails here needs a new format and a migration."""
+    expected = json.loads((FORMAT_1 / f"{name}.json").read_bytes())
+    assert respell.load(FORMAT_1 / name, threads=1).normalize(expected["old"]) == expected["new"]

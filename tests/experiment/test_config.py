@@ -1,4 +1,5 @@
 import pytest
+import yaml
 
 from respell.errors import RespellError
 from respell.experiment.config import parse_studies
@@ -56,3 +57,8 @@ def test_bad_params_file(project, text, message):
     (project / "params.yaml").write_text(text)
     with pytest.raises(RespellError, match=message):
         read_params()
+
+
+def test_params_have_no_alias_for_dvc_to_trip_over(root):
+    events = yaml.parse((root / "params.yaml").read_bytes())
+    assert not any(isinstance(event, yaml.AliasEvent) for event in events)

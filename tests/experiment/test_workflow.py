@@ -16,6 +16,8 @@ from respell.experiment.machine import usable_cores
 # The demo's accuracy under each key. When a score moves while its key stays, a method has changed
 # without its number in versions.py. When a key moves, copy the new line from results/demo.
 DEMO_SCORES = {
+    ("att-lstm", "all", "6da334ce2f7f"): 76.95,
+    ("att-lstm+hybrid", "all", "da400dc35c75"): 79.69,
     ("identity", "0", "b6a75863dd7e"): 74.03,
     ("lookup", "0", "f66085c85a1a"): 74.03,
     ("hmm", "0", "fdbdfbf5fbee"): 96.1,
@@ -105,8 +107,8 @@ def test_only_cells_without_a_current_record_are_computed(demo, demo_records):
     assert planned() == {"demo": 1}
     assert planned("--forceall") == jobs(demo[1])
     changed = planned("--config", "demo={hmm: {iterations: 1}}")
-    assert changed["score_cell"] == changed["train_hmm"] == jobs(demo[1])["train_hmm"]
-    assert not {"apply_baseline", "measure_coverage"} & set(changed)
+    assert (changed["train_hmm"], changed["rerank_sentences"], changed["score_cell"]) == (2, 1, 3)
+    assert not {"apply_baseline", "train_rnn", "measure_coverage"} & set(changed)
 
 
 def test_tables_rebuild_from_the_committed_records_alone(root, project):
@@ -132,7 +134,9 @@ def test_mistyped_param(project):
 
 def test_paper_study_dry_runs(project):
     planned = jobs(call(project, "snakemake", "paper", "--dry-run", "--quiet", "rules"))
-    assert (planned["extract_wikipedia"], planned["train_hmm"]) == (7, 35)
+    assert (planned["extract_wikipedia"], planned["train_lstm"]) == (7, 14)
+    assert planned["train_hmm"] == planned["train_rnn"] == 7 * 5 + 2 * 2
+    assert planned["train_nmt"] == 13 * 4 + 4 * 2
 
 
 def test_artifacts_are_gathered(demo):

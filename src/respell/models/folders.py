@@ -61,5 +61,5 @@ def refusing_damage(path: Path) -> Iterator[None]:
     try:
         yield
     except _SIGNS_OF_DAMAGE as error:
-        fix = "Copy the model again, or train a new one."
+        fix = "Copy the model again, or train a new one into another folder."
         raise RespellError(f"the model is damaged ({error})", path=path, fix=fix) from None

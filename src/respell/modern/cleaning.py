@@ -48,11 +48,14 @@ def _runs(flags: Bools, length: int) -> Longs:
     return np.flatnonzero(sliding_window_view(flags, length).all(axis=1))
 
 
-def drop_rare_characters(collection: Collection, threshold: float) -> tuple[Collection, str]:
+def drop_rare_characters(
+    collection: Collection, threshold: float, spared: str = ""
+) -> tuple[Collection, str]:
     """Drop the words with a character of relative frequency up to `threshold`; return those too.
 
     This is the filter of Makarov & Clematide (2020, Appendix). A list entry counts as one token.
-    Words that no longer occur anywhere leave the vocabulary as well.
+    Words that no longer occur anywhere leave the vocabulary as well. No character of `spared`
+    is rare.
     """
     tokens, words = collection.tokens, collection.words
     occurrences = np.bincount(tokens[tokens >= 0], minlength=len(words))
@@ -62,7 +65,7 @@ def drop_rare_characters(collection: Collection, threshold: float) -> tuple[Coll
         for character in word:
             characters[character] += occurrence
     most = threshold * characters.total()
-    rare = {character for character, total in characters.items() if total <= most}
+    rare = {character for character, total in characters.items() if total <= most} - set(spared)
     kept = np.array([rare.isdisjoint(word) for word in words], np.bool_) & (occurrences > 0)
     return _keep_words(collection, kept), "".join(sorted(rare))
 

@@ -1,6 +1,7 @@
 """The user's modern files and wordfreq's list, as one modern corpus."""
 
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -37,4 +38,5 @@ def modern_corpus(job: Job, min_count: int = 1) -> Collection:
             in_tables=np.zeros(len(listed)),
             in_lists=np.array(list(listed.values()), np.int32),
         )
-        return drop_rare_characters(merged, settings.rare_character)[0]
+        spared = "".join(compress(own.words, in_lists))
+        return drop_rare_characters(merged, settings.rare_character, spared)[0]

@@ -33,8 +33,10 @@ class PaperModel:
             raise RespellError(cause, path=folder, fix="Upgrade respell.")
         system = SYSTEMS[self.name]
         system.require_software(training=False)
-        self._reading = Reading(**description["reading"])
-        self._normalizer = system.recipe().load(self.name, folder, threads)
+        recipe = system.recipe()
+        with refusing_damage(folder):
+            self._reading = Reading(**description["reading"])
+            self._normalizer = recipe.load(self.name, folder, threads)
 
     @property
     def language(self) -> str:

@@ -12,6 +12,9 @@ from respell.models.baselines.lookup import Lookup
 from respell.text.casing import lower
 from respell.text.tokens import is_spelled
 
+# These two capitals are lowered before any model sees them.
+_TURKISH_I = str.maketrans("", "", "ıi")
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -73,5 +76,5 @@ class Reading:
 
     def _cased(self, word: str) -> str:
         # Labels have too few words in capitals to teach what those look like.
-        is_in_capitals = len(word) > 1 and word.isupper()
+        is_in_capitals = sum(map(str.isupper, word)) > 1 and word.translate(_TURKISH_I).isupper()
         return word if self.keeps_case and not is_in_capitals else lower(word, self.language)
