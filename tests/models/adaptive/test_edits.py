@@ -70,7 +70,8 @@ def test_an_alignment_is_the_best_of_all_for_a_likely_pair_and_never_better():
 
 def test_edits_carry_over_to_new_words():
     channel, direct = (editor.model for editor in learned())
-    assert score(direct, "vannavv", "uanauu") > score(direct, "vannavv", "uannauu") + 1
+    # At the end of a word: before a vowel, these few words have a real `nn` as often as not.
+    assert score(direct, "avvvann", "auuuan") > score(direct, "avvvann", "auuuann") + 1
     assert score(channel, "uanauu", "vannavv") > score(channel, "uanauu", "uanauu") + 5
 
 
