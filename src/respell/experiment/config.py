@@ -18,18 +18,7 @@ from pydantic_core import ErrorDetails
 
 from respell.errors import RespellError
 from respell.models.adaptive.settings import AdaptationSettings, AdaptiveSettings, RankerSettings
-from respell.models.baselines.settings import CsmtSettings, NormaSettings
-from respell.models.nmt.settings import NmtSettings
-from respell.models.noisy_channel.settings import (
-    CandidateSettings,
-    ChannelSettings,
-    DirectCandidateSettings,
-    DirectSettings,
-    GenerationSettings,
-    RerankSettings,
-    RnnSettings,
-)
-from respell.modern.lstm_settings import CharacterLstmSettings, WordLstmSettings
+from respell.models.settings import SystemSettings
 
 PARAMS_FILE = "params.yaml"
 Size = Annotated[str, Field(pattern=r"^(0|all|(dict|all\+)?[1-9]\d*)$", coerce_numbers_to_str=True)]
@@ -127,26 +116,14 @@ class Adaptive(_Section):
     drills: Drills
 
 
-class Study(_Section):
+class Study(SystemSettings, frozen=True, extra="forbid"):
     """A grid of cells, and the settings of all steps on the way to them."""
 
     grid: list[Block]
-    coverage: list[str] = []
+    coverage: list[str] = Field(default_factory=list)
     """The corpora on which the modern corpus and the candidates are measured."""
-    resplits: list[Resplit] = []
+    resplits: list[Resplit] = Field(default_factory=list)
     modern: ModernSettings
-    candidates: CandidateSettings
-    norma: NormaSettings
-    csmt: CsmtSettings
-    word_lstm: WordLstmSettings
-    character_lstm: CharacterLstmSettings
-    hmm: ChannelSettings
-    rnn: RnnSettings
-    rerank: RerankSettings
-    direct: DirectSettings
-    generation: GenerationSettings
-    direct_candidates: DirectCandidateSettings
-    nmt: NmtSettings
     adaptive: Adaptive
 
     @field_validator("resplits")

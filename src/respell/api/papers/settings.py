@@ -4,18 +4,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from respell.models.baselines.settings import CsmtSettings, NormaSettings
-from respell.models.nmt.settings import NmtSettings
-from respell.models.noisy_channel.settings import (
-    CandidateSettings,
-    ChannelSettings,
-    DirectCandidateSettings,
-    DirectSettings,
-    GenerationSettings,
-    RerankSettings,
-    RnnSettings,
-)
-from respell.modern.lstm_settings import CharacterLstmSettings, WordLstmSettings
+from respell.models.settings import SystemSettings
 
 DEFAULTS = Path(__file__).with_name("defaults.json")
 
@@ -27,22 +16,10 @@ class ModernSettings(BaseModel, frozen=True):
     rare_character: float
 
 
-class Settings(BaseModel, frozen=True):
+class Settings(SystemSettings, frozen=True):
     """The sections of a study that concern a user's files. Validating a study drops the others."""
 
     modern: ModernSettings
-    candidates: CandidateSettings
-    norma: NormaSettings
-    csmt: CsmtSettings
-    word_lstm: WordLstmSettings
-    character_lstm: CharacterLstmSettings
-    hmm: ChannelSettings
-    rnn: RnnSettings
-    rerank: RerankSettings
-    direct: DirectSettings
-    generation: GenerationSettings
-    direct_candidates: DirectCandidateSettings
-    nmt: NmtSettings
 
 
 def default_settings() -> Settings:
