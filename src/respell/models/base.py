@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from respell.formats.pairs import Pair
 
@@ -43,4 +43,23 @@ class Normalizer(Protocol):
 
     def normalize(self, sentences: Sequence[Sequence[str]]) -> list[list[Prediction]]:
         """Return one prediction for each token of each sentence."""
+        ...
+
+
+@runtime_checkable
+class Reader(Normalizer, Protocol):
+    """A system that goes beyond one lower-case word for each token."""
+
+    def read(
+        self, sentences: Sequence[Sequence[str]], joinable: Sequence[Sequence[bool]]
+    ) -> list[list[Prediction]]:
+        """Like `normalize`, but in the final case, and with words split and merged in context.
+
+        `joinable` tells for each token whether it may be merged with the one before. The first
+        token of a merge gets the whole word, and the others an empty one.
+        """
+        ...
+
+    def frequency(self, word: str) -> float:
+        """Return the share of modern running words that are `word` in any case; 0 if unknown."""
         ...

@@ -86,8 +86,13 @@ def is_spelled(token: str) -> bool:
     return is_word(token) and not any(map(str.isdigit, token))
 
 
+def unbroken(word: str) -> str:
+    """Return `word` in one piece, without the hyphens and line ends that a printer put into it."""
+    return LINE_BREAK.sub("", word).replace("\xad", "")
+
+
 def plain_form(token: str) -> str:
     """Return `token` without typography: in NFC, in one piece, and with straight apostrophes."""
     if not token.isalpha() and is_word(token):
-        token = LINE_BREAK.sub("", token).replace("\xad", "").replace("’", "'").replace("\xa0", " ")
+        token = unbroken(token).replace("’", "'").replace("\xa0", " ")
     return unicodedata.normalize("NFC", token)
