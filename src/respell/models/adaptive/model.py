@@ -13,11 +13,13 @@ from respell.models.adaptive.candidates import Candidates
 from respell.models.adaptive.corpus import Text, Types
 from respell.models.adaptive.features import extract
 from respell.models.adaptive.generative import CandidateCache, Generative
+from respell.models.adaptive.lookup import find_words
 from respell.models.adaptive.ranker import Network, rank
 from respell.models.adaptive.settings import AdaptiveSettings
 from respell.models.adaptive.storage import flatten, read_folder, unflatten, write_folder
+from respell.models.adaptive.strings import pack
 from respell.models.base import Alternative, Prediction
-from respell.text.casing import lower
+from respell.text.casing import lower, restore_case
 
 _BATCH_TOKENS = 20_000
 _MOST_ALTERNATIVES = 4
@@ -48,6 +50,27 @@ class AdaptiveModel:
         """Return one prediction for each token. A sentence's result does not depend on others."""
         predictions = chain.from_iterable(map(self._normalize_batch, _batches(sentences)))
         return [list(islice(predictions, len(sentence))) for sentence in sentences]
+
+    def read(
+        self, sentences: Sequence[Sequence[str]], joinable: Sequence[Sequence[bool]]
+    ) -> list[list[Prediction]]:
+        """Like `normalize`, but in the final case."""
+        return [
+            [self._cased(*pair) for pair in zip(predictions, tokens, strict=True)]
+            for predictions, tokens in zip(self.normalize(sentences), sentences, strict=True)
+        ]
+
+    def _cased(self, prediction: Prediction, token: str) -> Prediction:
+        word, confidence, others = prediction
+        cased = (Alternative(restore_case(w, token, self.language), p) for w, p in others)
+        return Prediction(restore_case(word, token, self.language), confidence, tuple(cased))
+
+    def frequency(self, word: str) -> float:
+        """Return the share of modern running words that are `word` in any case; 0 if unknown."""
+        lexicon = self._generative.finder.lexicon
+        symbols = self._alphabet.encode(lower(word, self.language))
+        number = find_words(lexicon.trie, pack([symbols]))[0] if symbols else -1
+        return float(lexicon.probability[number]) if number >= 0 else 0.0
 
     def _normalize_batch(self, sentences: Sequence[Sequence[str]]) -> list[Prediction]:
         types = Types(self._alphabet, self.language)
