@@ -9,3 +9,8 @@ def strip_marks(word: str) -> str:
         return word
     decomposed = unicodedata.normalize("NFD", word)
     return "".join(letter for letter in decomposed if not unicodedata.combining(letter))
+
+
+def round_letters(word: str) -> str:
+    """Return `word` with today's shapes for the long s and the r rotunda."""
+    return word.replace("ſ", "s").replace("ꝛ", "r")

@@ -13,8 +13,12 @@ def set_like(word: str, token: str, language: str) -> str:
     source = plain_form(token)
     if lower(word, language) == lower(source, language):
         return token
-    word = restore_case(word, source, language)
-    if word == source:
+    return typeset_like(restore_case(word, source, language), token)
+
+
+def typeset_like(word: str, token: str) -> str:
+    """Like `set_like`, for a word that has its case."""
+    if word in (token, plain_form(token)):
         return token
     return word.replace("'", "’") if "’" in token else word
 
@@ -24,12 +28,13 @@ def break_like(word: str, token: str) -> str:
     if word == token or not LINE_BREAK.search(token):
         return word
     first_half, line_break, rest = LINE_BREAK.split(token, maxsplit=1)
-    cut = _corresponding_position(len(plain_form(first_half)), plain_form(token), word)
+    cut = corresponding_position(len(plain_form(first_half)), plain_form(token), word)
     cut = max(1, min(cut, len(word) - 1))
     return f"{word[:cut].rstrip()}{line_break}{break_like(word[cut:].lstrip(), rest)}"
 
 
-def _corresponding_position(position: int, source: str, word: str) -> int:
+def corresponding_position(position: int, source: str, word: str) -> int:
+    """Return the place in `word` that is most like `position` in `source`."""
     for step in Levenshtein.opcodes(source.lower(), word.lower()):
         if step.src_start <= position < step.src_end:
             return min(step.dest_start + position - step.src_start, step.dest_end)

@@ -1,0 +1,52 @@
+"""Ask a system about tokens, and set its answers in their case and typography."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+from respell.api.inputs import is_readable, model_form
+from respell.models.base import Alternative, Normalizer, Prediction, Reader
+from respell.text.sentences import MAX_SENTENCE_TOKENS
+from respell.text.tokens import plain_form
+from respell.text.typography import set_like, typeset_like
+
+
+def ask(
+    system: Normalizer,
+    language: str,
+    tokens: Sequence[str],
+    sentences: Sequence[range],
+    joinable: Sequence[bool],
+) -> list[Prediction]:
+    """Return an answer for each token, whether or not the system was shown it.
+
+    Only a `joinable` token gets an empty word, and only when it was merged into the one before.
+    """
+    parts = list(_parts(tokens, sentences))
+    may_join = [
+        [n > 0 and joinable[i] and part[n - 1] == i - 1 for n, i in enumerate(part)]
+        for part in parts
+    ]
+    if is_reader := isinstance(system, Reader):
+        answers = system.read([[plain_form(tokens[i]) for i in part] for part in parts], may_join)
+    else:
+        answers = system.normalize([[model_form(tokens[i], language) for i in p] for p in parts])
+
+    def finish(word: str, token: str) -> str:
+        return typeset_like(word, token) if is_reader else set_like(word, token, language)
+
+    predictions = [Prediction(token, 1.0) for token in tokens]
+    for i, joins, answer in zip(*map(chain.from_iterable, (parts, may_join, answers)), strict=True):
+        word, confidence, others = answer
+        if word.strip():
+            others = tuple(Alternative(finish(form, tokens[i]), p) for form, p in others)
+            predictions[i] = Prediction(finish(word, tokens[i]), confidence, others)
+        else:
+            predictions[i] = Prediction("" if joins and is_reader else tokens[i], confidence)
+    return predictions
+
+
+def _parts(tokens: Sequence[str], sentences: Sequence[range]) -> Iterator[list[int]]:
+    for sentence in sentences:
+        shown = [i for i in sentence if is_readable(tokens[i])]
+        for start in range(0, len(shown), MAX_SENTENCE_TOKENS):
+            yield shown[start : start + MAX_SENTENCE_TOKENS]

@@ -1,0 +1,108 @@
+"""Read tables of overrides and lists of protected words."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from respell.errors import RespellError
+from respell.files import StrPath, split_lines, uncompressed_name
+from respell.formats.columns import find_layout
+from respell.formats.documents import peek_text
+from respell.formats.labels import Label, LabelTable, read_labels, report
+from respell.formats.tables import Row, parse_rows
+from respell.formats.workbooks import is_workbook, read_sheets
+
+MAX_ENTRY_CHARACTERS = 1000
+
+
+class Entry(NamedTuple):
+    """An override, or without a modern form a protected word. Either may be several words."""
+
+    historical: str
+    modern: str | None = None
+    source: str = ""
+    line: int = 0
+
+
+def read_overrides(path: StrPath) -> list[Entry]:
+    """Read a table of historical and modern forms, in any format that labels may have."""
+    try:
+        tables = read_labels(path)
+    except RespellError:
+        # Labels take a column of numbers for counts, but `xiij, 13` is a fair override.
+        if not (tables := _two_bare_columns(path)):
+            raise
+    return [
+        Entry(label.historical, label.modern, table.name, label.line)
+        for table in tables
+        for label in table.complete(MAX_ENTRY_CHARACTERS).labels()
+    ]
+
+
+def read_protected(path: StrPath) -> list[Entry]:
+    """Read a list with an entry on each line, or the historical column of a table."""
+    entries = []
+    for name, rows in _sheets(path).items():
+        first_row, column = _listed_column(rows, name)
+        entries += [Entry(row.cell(column), None, name, row.line) for row in rows[first_row:]]
+    for entry in entries:
+        if len(entry.historical) > MAX_ENTRY_CHARACTERS:
+            raise RespellError(
+                f"an entry is longer than the limit of {MAX_ENTRY_CHARACTERS:,} characters",
+                path=entry.source,
+                line=entry.line,
+                fix="Put one word or name on each line.",
+            )
+    if entries := [entry for entry in entries if entry.historical]:
+        return entries
+    raise RespellError("the list has no words", path=path, fix="Put one word or name on each line.")
+
+
+def report_conflicts(overruled: Iterable[tuple[Entry, Entry]]) -> None:
+    """Warn of each first entry that the second, for the same word, has replaced."""
+    rows = defaultdict(list)
+    for earlier, later in overruled:
+        winner = "a later entry for the same word" if later.modern else "the protect list"
+        rows[earlier.source, winner].append(Row(earlier.line, []))
+    for (source, winner), lines in rows.items():
+        report(source, f"overruled by {winner}", lines)
+
+
+def _sheets(path: StrPath) -> dict[str, list[Row]]:
+    if is_workbook(path):
+        return {f"{path}, sheet {name!r}": list(rows) for name, rows in read_sheets(path).items()}
+    pieces = peek_text(path)[1]
+    if uncompressed_name(path).suffix.lower() in {".csv", ".tsv"}:
+        return {str(path): list(parse_rows(pieces, path))}
+    return {str(path): list(_lines(pieces))}
+
+
+def _lines(pieces: Iterator[str]) -> Iterator[Row]:
+    """In a plain list a comma is part of a name, and only a tab starts another column."""
+    for number, line in enumerate(split_lines(pieces), 1):
+        yield Row(number, [cell.strip() for cell in line.strip().split("\t")])
+
+
+def _listed_column(rows: list[Row], name: str) -> tuple[int, int]:
+    """Return the first row and the column of the words."""
+    with suppress(RespellError):
+        if (layout := find_layout(rows, name)).has_header:
+            return layout.first_row, layout.historical
+    with_letters = (i for row in rows for i, cell in enumerate(row.cells) if not _is_number(cell))
+    return 0, min(with_letters, default=0)
+
+
+def _is_number(cell: str) -> bool:
+    return not cell.rstrip(".") or cell.rstrip(".").isdigit()
+
+
+def _two_bare_columns(path: StrPath) -> list[LabelTable]:
+    tables = []
+    for name, rows in _sheets(path).items():
+        filled = [row for row in rows if any(row.cells)]
+        if any(len(row.cells) != 2 or not "".join(row.cells).isprintable() for row in filled):
+            return []
+        if labels := [Label(row.cell(0), row.cell(1), row.line) for row in filled]:
+            tables.append(LabelTable(name, [labels]))
+    return tables
