@@ -4,22 +4,39 @@ import codecs
 import logging
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain, pairwise
 from os import PathLike
 
 from respell.errors import RespellError
 
 _SAVE_AS_TEXT = "Save or export it as plain text (UTF-8)."
-_SIGNATURES = {
-    b"%PDF-": "a PDF file",
-    b"{\\rtf": "a Word (RTF) file",
-    b"\xd0\xcf\x11\xe0": "an old Word or Excel file (.doc, .xls)",
-    b"PK\x03\x04": "a zip archive, such as a Word (.docx), Excel or OpenDocument file",
-    b"\x89PNG": "an image",
-    b"\xff\xd8\xff": "an image",
-    b"II*\x00": "an image",
-    b"MM\x00*": "an image",
-}
+_TRANSCRIBE = "Transcribe it first. respell reads the PAGE, ALTO or text that OCR programs write."
+_ZIP = rb"PK\x03\x04"
+# What a file is, by its first bytes. A zip archive tells more by the names of its members.
+_KINDS = [
+    (rb"(\xef\xbb\xbf)?\s*%PDF-", "a PDF file", _SAVE_AS_TEXT),
+    (rb"(\xef\xbb\xbf)?\s*\{\\rtf", "a Word (RTF) file", _SAVE_AS_TEXT),
+    (rb"\xd0\xcf\x11\xe0", "an old Word or Excel file (.doc, .xls)", _SAVE_AS_TEXT),
+    (_ZIP + rb".{26}mimetype.{0,99}opendocument\.text", "an OpenDocument text (.odt)", _SAVE_AS_TEXT),
+    (_ZIP + rb".{26}mimetype.{0,99}opendocument", "an OpenDocument file", _SAVE_AS_TEXT),
+    (_ZIP + rb".{26}mimetype.{0,99}epub", "an EPUB book", _SAVE_AS_TEXT),
+    (rb"(?=PK).*?" + _ZIP + rb".{26}word/", "a Word file (.docx)", _SAVE_AS_TEXT),
+    (rb"(?=PK).*?" + _ZIP + rb".{26}xl/", "an Excel workbook (.xlsx)", _SAVE_AS_TEXT),
+    (
+        _ZIP,
+        "a zip archive",
+        "Unpack it, and name its folder. If it is a Word file, save it as plain text (UTF-8).",
+    ),
+    (
+        rb"\x89PNG|\xff\xd8\xff|II\*\x00|MM\x00\*|GIF8[79]a|RIFF.{4}WEBP|\x00{3}\x0cjP |AT&TFORM",
+        "an image",
+        _TRANSCRIBE,
+    ),
+]
+_XML_DECLARATION = re.compile(rb"""\s*<\?xml\s[^>]*?encoding\s*=\s*["']([\w.-]{1,40})["']""")
+# Python's names of the codecs that agree with ASCII, and so with the declaration that names them.
+_DECLARABLE = re.compile(r"iso8859-\d+|cp(125|8|43)\d+|mac-\w+|koi8-\w|euc_\w+|shift_jis|gb\w+|big5")
 # UTF-32 comes first, because its little-endian mark begins with that of UTF-16.
 _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
@@ -54,16 +71,13 @@ def decode(blocks: Iterable[bytes], path: str | PathLike[str]) -> Iterator[str]:
 
     ASCII fits every 8-bit encoding, so the first block that is not ASCII decides between them.
     """
-    encoding, decoder, line = None, None, 1
+    encoding, declared, decoder, line = None, None, None, 1
     for number, (block, following) in enumerate(pairwise(chain(blocks, [b""]))):
         if number == 0:
-            encoding = _unicode_encoding(block)
+            encoding, declared = _unicode_encoding(block), _declared_encoding(block)
             _refuse_binary(block, encoding, path)
         if encoding is None and not block.isascii():
-            sample = block + following
-            encoding = "utf-8" if _is_mostly_utf8(sample) else _legacy_encoding(sample)
-            if encoding != "utf-8":
-                _log.info("%s: not UTF-8, so read as %s", path, encoding)
+            encoding = _choose_encoding(block + following, declared, path)
         if encoding is not None and decoder is None:
             decoder = codecs.getincrementaldecoder(encoding)()
         try:
@@ -102,10 +116,35 @@ def _unicode_encoding(head: bytes) -> str | None:
     return None
 
 
+def _declared_encoding(head: bytes) -> str | None:
+    """Return the encoding that an XML declaration names, unless that is Unicode or unknown."""
+    if not (declaration := _XML_DECLARATION.match(head)):
+        return None
+    try:
+        name = codecs.lookup(declaration[1].decode()).name
+    except LookupError:
+        return None
+    return name if _DECLARABLE.fullmatch(name) else None
+
+
+def _choose_encoding(sample: bytes, declared: str | None, path: str | PathLike[str]) -> str:
+    """Believe a declaration only if the bytes agree: editors save as UTF-8 and leave it as it was."""
+    if _is_mostly_utf8(sample):
+        return "utf-8"
+    # What claims to be Latin-1 often has the quotation marks and dashes of Windows.
+    for encoding in filter(None, ["cp1252" if declared == "iso8859-1" else None, declared]):
+        with suppress(UnicodeDecodeError):
+            codecs.getincrementaldecoder(encoding)().decode(sample)
+            return encoding
+    encoding = _legacy_encoding(sample)
+    _log.info("%s: not UTF-8, so read as %s", path, encoding)
+    return encoding
+
+
 def _refuse_binary(head: bytes, encoding: str | None, path: str | PathLike[str]) -> None:
-    for signature, kind in _SIGNATURES.items():
-        if head.startswith(signature):
-            raise RespellError(f"this is {kind}, not text", path=path, fix=_SAVE_AS_TEXT)
+    for signature, kind, fix in _KINDS:
+        if re.match(signature, head, re.DOTALL):
+            raise RespellError(f"this is {kind}, not text", path=path, fix=fix)
     controls = len(head) - len(head.translate(None, _CONTROL_BYTES))
     if encoding is None and (b"\0" in head or controls > max(2, len(head) / 50)):
         raise RespellError("this is a binary file, not text", path=path, fix=_SAVE_AS_TEXT)

@@ -64,6 +64,12 @@ def uncompressed_name(path: StrPath) -> Path:
     return name.with_suffix("") if name.suffix.lower() in {".gz", ".bz2", ".xz"} else name
 
 
+def file_identity(path: StrPath) -> tuple[int, int]:
+    """Return what all the names of one file or folder have in common."""
+    status = Path(path).stat()
+    return status.st_dev, status.st_ino
+
+
 def read_text(path: StrPath) -> Iterator[str]:
     """Yield a file's text in pieces of bounded size, with its line endings as they are."""
     with open_binary(path) as file:

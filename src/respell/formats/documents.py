@@ -1,58 +1,129 @@
-"""Recognize the format of a document."""
+"""Open a document of any format, or all the documents of a folder."""
 
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from itertools import chain
+from pathlib import Path
+from typing import TypeVar
 
 from respell.errors import RespellError
-from respell.files import StrPath, read_text, uncompressed_name
+from respell.files import StrPath, file_identity, read_text
+from respell.formats.conllu import Conllu
 from respell.formats.passages import Document
 from respell.formats.plain_text import PlainText
-from respell.formats.tables import parse_rows
+from respell.formats.recognition import Format, recognize
+from respell.formats.sentence_list import SentenceList
 from respell.formats.token_list import TokenList
 from respell.text.tokens import Tokenizer
 
-# Transcriptions use angle brackets too (`<Item>`), so an unknown tag alone is no evidence.
-_MARKUP = re.compile(
-    r"\s*<(\?xml|!DOCTYPE|!--|(TEI|teiCorpus|text|PcGts|alto|html)[\s>]|[^<>]*\sxmlns[:=])",
-    re.IGNORECASE,
-)
-_CONLLU_ROW = re.compile(r"^1\t([^\t\n]+\t){8}[^\t\n]+$", re.MULTILINE)
-_TOKEN_PAIR = re.compile(r"\S*\t\S*")
+OnError = Callable[[RespellError], None]
+"""Is told of a file that cannot be used, so that the work can go on without it."""
+
+_T = TypeVar("_T")
+# Besides dot files: what Windows, macOS and Word leave in folders, and hide.
+_HIDDEN = re.compile(r"\..*|~\$.*|thumbs\.db|desktop\.ini|__macosx", re.IGNORECASE | re.DOTALL)
 
 
-def open_document(path: StrPath, tokenizer: Tokenizer) -> Document:
-    """Open a token TSV or a plain text."""
+def open_document(path: StrPath, tokenizer: Tokenizer, *, choice: bool = False) -> Document:
+    """Open a document by its content. With `choice`, TEI is written with `choice/orig/reg`."""
     head, pieces = peek_text(path)
-    if uncompressed_name(path).suffix.lower() == ".tsv" or _holds_token_pairs(head):
-        return TokenList(parse_rows(pieces, path))
-    return PlainText(pieces, tokenizer)
+    match recognize(head, path):
+        case Format.XML:
+            from respell.formats.xml.documents import open_xml
+
+            return open_xml(path, pieces, tokenizer, choice=choice)
+        case Format.CONLLU:
+            return Conllu(pieces, path)
+        case Format.TOKENS:
+            return TokenList(pieces, path)
+        case Format.SENTENCES:
+            return SentenceList(pieces, path, tokenizer)
+        case Format.TEXT:
+            return PlainText(pieces, tokenizer)
 
 
 def peek_text(path: StrPath) -> tuple[str, Iterator[str]]:
-    """Return the start of a file, and all its text in pieces. Refuse what we cannot read."""
+    """Return the start of a file, and all its text in pieces. Refuse one that has no text."""
     pieces = read_text(path)
     head = next(pieces, "")
     if not head.strip():
         head += next(pieces, "")
     if not head.strip():
         raise RespellError("the file is empty", path=path, fix="Check that it was saved whole.")
-    if _MARKUP.match(head):
-        kind = "XML or HTML"
-    elif _CONLLU_ROW.search(head, 0, 10_000) and "\t_\t" in head:
-        kind = "CoNLL-U"
-    else:
-        return head, chain([head], pieces)
-    raise RespellError(
-        f"this is {kind}, which respell does not read",
-        path=path,
-        fix="Export its words as plain text, or as a .tsv file with a token a line.",
-    )
+    return head, chain([head], pieces)
 
 
-def _holds_token_pairs(head: str) -> bool:
-    """Tell two columns of tokens, as corpora come in `.txt` files, from text with tabs in it."""
-    lines = [line for line in head.splitlines()[:200] if line.strip()]
-    pairs = [line for line in lines if _TOKEN_PAIR.fullmatch(line)]
-    words = sum(line[0].isalpha() for line in pairs)
-    return len(pairs) >= 0.8 * len(lines) and words >= max(3, len(lines) / 2)
+def format_of(path: StrPath) -> Format | None:
+    """Return a file's format. It is None if it is no document, or a pipe, which a look uses up."""
+    if Path(path).is_file():
+        with suppress(RespellError):
+            return recognize(peek_text(path)[0], path)
+    return None
+
+
+def is_marked_up(path: StrPath) -> bool:
+    """Tell whether a file is XML or CoNLL-U, and so may have modern forms in `Passage.given`."""
+    return format_of(path) in (Format.XML, Format.CONLLU)
+
+
+def documents_under(paths: Iterable[StrPath], without: Iterable[StrPath] = ()) -> list[Path]:
+    """Return files as they are, and for a folder all files below it, in order.
+
+    Hidden files are left out of a folder, and so are the files and folders `without`.
+    """
+    excluded = frozenset(file_identity(path) for path in without if Path(path).exists())
+    return [
+        file
+        for path in map(Path, paths)
+        for file in (_files_in(path, excluded) if path.is_dir() else [path])
+    ]
+
+
+def each_document(
+    paths: Iterable[StrPath], read: Callable[[Path], _T], on_error: OnError | None
+) -> Iterator[_T]:
+    """Yield what `read` makes of each file. A file's error goes to `on_error`, or is raised."""
+    for path in paths:
+        for file in documents_under([path]) or [None]:
+            try:
+                if file is None:
+                    raise empty_folder(path)
+                result = read(file)
+            except RespellError as error:
+                # An error that names no file would be the same for the next one.
+                if on_error is None or error.path is None:
+                    raise
+                on_error(error)
+            else:
+                yield result
+
+
+def empty_folder(path: StrPath) -> RespellError:
+    """Return the error for a folder in which there is nothing to read."""
+    return RespellError("this folder holds no documents", path=path, fix="Check the path.")
+
+
+def _files_in(folder: Path, excluded: frozenset[tuple[int, int]]) -> Iterator[Path]:
+    # A link may lead back to a folder that it is in.
+    excluded |= {file_identity(folder)}
+    try:
+        entries = sorted(folder.iterdir(), key=_by_name_and_number)
+    except OSError as error:
+        raise RespellError(f"cannot read it: {error.strerror}", path=folder) from None
+    for entry in entries:
+        if _HIDDEN.fullmatch(entry.name):
+            continue
+        if not os.access(entry, os.R_OK):
+            yield entry  # Reading it will say what is wrong, as for any bad file.
+        elif file_identity(entry) not in excluded:
+            if entry.is_dir():
+                yield from _files_in(entry, excluded)
+            elif entry.is_file():
+                yield entry
+
+
+def _by_name_and_number(path: Path) -> tuple[str, str]:
+    """Put page 2 before page 10."""
+    return re.sub(r"[0-9]+", lambda number: number[0].zfill(20), path.name), path.name

@@ -1,17 +1,23 @@
 """Running text. Words are replaced, and all between them stays as it is."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from respell.formats.passages import Passage, count_line_ends
+from respell.formats.words import words_of
 from respell.text.sentences import split_sentences
-from respell.text.tokens import Token, Tokenizer
+from respell.text.tokens import Token, Tokenizer, is_word
 from respell.text.typography import break_like
 
-_APOSTROPHES = ("'", "’")
 _STEP_CHARACTERS = 1 << 16
 # Two sentences this long are not language (a blob, or padding), and may be cut anywhere.
 _MAX_HELD_CHARACTERS = 1 << 18
+# A tab or a wider space parts columns, not the halves of a word.
+_NARROW_SPACE = re.compile(r"[ \xa0]{1,2}")
+_ONE_LINE_END = re.compile(r"[ \t]*(?:\r\n?|\n)[ \t]*")
+_MORE_ON_THE_LINE = re.compile(r"\S{0,200}+[^\S\r\n]++(?![\r\n])")
 
 
 @dataclass(frozen=True)
@@ -25,22 +31,13 @@ class PlainText:
         """Yield runs of whole sentences."""
         line, start = 1, 0
         for text, sentences in self._runs():
-            yield Passage(text, sentences, line, start, self.tokenizer.stubs(text))
+            stubs, joinable = self.tokenizer.stubs(text), joinable_tokens(text, sentences)
+            yield Passage(text, sentences, line, start, stubs, joinable)
             line, start = line + count_line_ends(text), start + len(text)
 
     def render(self, passage: Passage, words: Sequence[str]) -> str:
         """Return the text with `words` in place of its tokens."""
-        parts, position = [], 0
-        for token, word in zip(passage.tokens(), words, strict=True):
-            if word != token.text:
-                # A label may have an apostrophe that the text has beside the token: `'tis`.
-                if passage.text.endswith(_APOSTROPHES, 0, token.start):
-                    word = word.removeprefix("'")
-                if passage.text.startswith(_APOSTROPHES, token.end):
-                    word = word.removesuffix("'")
-                parts += [passage.text[position : token.start], break_like(word, token.text)]
-                position = token.end
-        return "".join([*parts, passage.text[position:]])
+        return rewrite(passage, words)
 
     def _runs(self) -> Iterator[tuple[str, list[list[Token]]]]:
         text = ""
@@ -62,3 +59,45 @@ class PlainText:
 
     def _sentences(self, text: str) -> list[list[Token]]:
         return split_sentences(text, self.tokenizer.tokens(text))
+
+
+def joinable_tokens(text: str, sentences: Iterable[Sequence[Token]]) -> frozenset[int]:
+    """Return the starts of the words that follow a word, after a space or a line end.
+
+    A word that has a line to itself stays there: an empty line would read as a new paragraph.
+    """
+    return frozenset(
+        token.start
+        for sentence in sentences
+        for before, token in pairwise(sentence)
+        if is_word(before.text) and is_word(token.text)
+        if _NARROW_SPACE.fullmatch(text, before.end, token.start)
+        or (
+            _ONE_LINE_END.fullmatch(text, before.end, token.start)
+            and _MORE_ON_THE_LINE.match(text, token.end)
+        )
+    )
+
+
+def rewrite(passage: Passage, forms: Sequence[str]) -> str:
+    """Return a passage's text with `forms` in place of its tokens, on as many lines as before.
+
+    A word that is merged across a line end stays on the first line, with its punctuation. The
+    line end takes the place of the next space.
+    """
+    text, parts, position, moved = passage.text, [], 0, ""
+    for word in words_of(passage, forms):
+        gap = text[position : word.start]
+        if moved and gap:
+            gap, moved = _with_moved(moved, gap), ""
+        source = "".join(token.text for token in word.tokens)
+        parts += [gap, source if word.is_unchanged else break_like(word.fitted(text), source)]
+        for before, token in pairwise(word.tokens):
+            if count_line_ends(inside := text[before.end : token.start]):
+                moved += inside
+        position = word.end
+    return "".join([*parts, _with_moved(moved, text[position:])])
+
+
+def _with_moved(line_ends: str, gap: str) -> str:
+    return line_ends + gap if count_line_ends(gap) else line_ends or gap

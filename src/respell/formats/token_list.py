@@ -1,48 +1,64 @@
 """Token TSV: a token a line, and a blank line between sentences."""
 
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from itertools import tee
 
-from respell.formats.passages import Passage
-from respell.formats.tables import Row
-from respell.text.sentences import MAX_SENTENCE_TOKENS
-from respell.text.tokens import Token
+from respell.files import StrPath
+from respell.formats.drafts import PASSAGE_CHARACTERS, Draft
+from respell.formats.lines import Line, exact_lines
+from respell.formats.passages import Passage, Place
+from respell.formats.tables import Row, parse_rows
 
-_PASSAGE_CHARACTERS = 1 << 16
+_OPENING, _CLOSING = frozenset("([¿¡"), frozenset(".,;:!?)]…")
 
 
-@dataclass(frozen=True)
 class TokenList:
-    """The first column of a table. A passage's text is that column, a cell a line."""
+    """The first column of a table. A passage's text has a sentence a line."""
 
-    rows: Iterable[Row]
+    def __init__(self, pieces: Iterable[str], path: StrPath) -> None:
+        for_rows, for_lines = tee(pieces)
+        self._source = parse_rows(for_rows, path)
+        self._lines = exact_lines(for_lines, path)
+        self._rows: list[Row] = []
 
     def passages(self) -> Iterator[Passage]:
         """Yield runs of whole sentences."""
-        lines: list[str] = []
-        sentences: list[list[Token]] = []
-        sentence: list[Token] = []
-        first_line, size = 1, 0
-        for row in self.rows:
+        draft, size, previous = Draft(), 0, ""
+        for row in self._source:
+            # A quoted cell of a CSV file may take several lines.
+            line = next(line for line in self._lines if line.number == row.line)
             if token := row.cell(0):
-                sentence.append(Token(token, size, size + len(token)))
-            # A row with other cells but no token stays a row, and ends no sentence.
-            lines.append(f"{token}\n" if token or not any(row.cells) else "\t\n")
-            size += len(lines[-1])
-            if sentence and (not any(row.cells) or len(sentence) == MAX_SENTENCE_TOKENS):
-                sentences.append(sentence)
-                sentence = []
-            if size >= _PASSAGE_CHARACTERS and not sentence:
-                yield Passage("".join(lines), sentences, first_line, None)
-                lines, sentences, first_line, size = [], [], row.line + 1, 0
-        if lines:
-            sentences += [sentence] if sentence else []
-            yield Passage("".join(lines), sentences, first_line, None)
+                if previous and previous not in _OPENING and token not in _CLOSING:
+                    draft.write(" ")
+                draft.add(token, _place(token, line))
+                previous = token
+            elif previous and not any(row.cells):
+                draft.write("\n")
+                draft.end_sentence()
+                previous = ""
+            self._rows.append(row)
+            size += len(line.text) + 1
+            if size >= PASSAGE_CHARACTERS and not draft.is_in_sentence:
+                yield draft.finish(self._rows[0].line)
+                draft, size, self._rows = Draft(), 0, []
+        if self._rows:
+            yield draft.finish(self._rows[0].line)
 
     def render(self, passage: Passage, words: Sequence[str]) -> str:
         """Return `token<TAB>word` on the lines of the tokens."""
-        parts, position = [], 0
-        for token, word in zip(passage.tokens(), words, strict=True):
-            parts += [passage.text[position : token.end], "\t", word]
-            position = token.end
-        return "".join([*parts, passage.text[position:]])
+        remaining = iter(words)
+        # A row with other cells but no token stays a row, and ends no sentence.
+        return "".join(
+            f"{row.cell(0)}\t{next(remaining)}\n" if row.cell(0) else "\t" * any(row.cells) + "\n"
+            for row in self._rows
+        )
+
+
+def _place(token: str, line: Line) -> Place:
+    """Find a token, which was read in NFC and without a spreadsheet's quotes, on its line."""
+    cell = line.text.partition("\t")[0].rstrip()
+    for form in (token, unicodedata.normalize("NFD", token)):
+        if (start := cell.find(form)) >= 0:
+            return line.place(start, start + len(form))
+    return line.place(len(cell) - len(cell.lstrip()), len(cell))

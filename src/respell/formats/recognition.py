@@ -1,0 +1,89 @@
+"""Tell the format of a document from its first characters."""
+
+import re
+from enum import Enum, auto
+
+from rapidfuzz.distance import Levenshtein
+
+from respell.errors import RespellError
+from respell.files import StrPath, uncompressed_name
+from respell.formats.lines import LINE_END
+from respell.formats.sentence_list import SAMPLED_LINES, sentence_layout
+
+_HTML = re.compile(
+    r"\s*(<\?xml[^>]*>\s*|<!--.*?-->\s*)*+<(!DOCTYPE\s+html|html)[\s>]", re.IGNORECASE | re.DOTALL
+)
+# Transcriptions use angle brackets too (`<Item>`), so an unknown tag alone is no evidence.
+_XML = re.compile(
+    r"\s*<(\?xml|!DOCTYPE|!--|(TEI|TEI\.2|teiCorpus|text|PcGts|alto)[\s>]|[^<>]*\sxmlns[:=])",
+    re.IGNORECASE,
+)
+_FIRST_TAG = re.compile(r"\s*<([^\W\d][\w.:-]*)[\s/>]")
+_CONLLU_ID = r"\d+([-.]\d+)?"
+_CONLLU_ROW = re.compile(rf"{_CONLLU_ID}(\t[^\t]+){{5}}\t(\d+|_)(\t[^\t]*){{3}}\s*")
+_CONLLU_COMMENT = re.compile(r"#\s*(sent_id|text|newdoc id|global\.columns)\s*=")
+_NUMBERED_ROW = re.compile(rf"\s*{_CONLLU_ID}\s")
+_TOKEN_PAIR = re.compile(r"\S*\t\S*")
+
+
+class Format(Enum):
+    """The kinds of document. Which XML it is, its reader tells."""
+
+    XML = auto()
+    CONLLU = auto()
+    TOKENS = auto()
+    SENTENCES = auto()
+    TEXT = auto()
+
+
+def recognize(head: str, path: StrPath) -> Format:
+    """Return the format of the file that starts with `head`. Its name only settles doubts."""
+    suffix = uncompressed_name(path).suffix.lower()
+    if _HTML.match(head):
+        raise RespellError(
+            "this is HTML, which respell does not read",
+            path=path,
+            fix="Save the page as plain text, or get the TEI that it was made from.",
+        )
+    if _is_xml(head, suffix):
+        return Format.XML
+    lines = LINE_END.split(head, SAMPLED_LINES)[:SAMPLED_LINES]
+    filled = [line for line in lines if line.strip()]
+    if _is_conllu(filled, suffix):
+        return Format.CONLLU
+    if (layout := sentence_layout(lines)) and (
+        suffix == ".tsv" or _are_parallel(filled, layout.historical, layout.modern)
+    ):
+        return Format.SENTENCES
+    return Format.TOKENS if suffix == ".tsv" or _hold_token_pairs(filled) else Format.TEXT
+
+
+def _is_xml(head: str, suffix: str) -> bool:
+    if _XML.match(head):
+        return True
+    tag = _FIRST_TAG.match(head)
+    if tag is None or suffix in (".txt", ".tsv"):
+        return False
+    return suffix in (".xml", ".tei") or head.rstrip().endswith(f"</{tag[1]}>")
+
+
+def _is_conllu(lines: list[str], suffix: str) -> bool:
+    """Recognize a damaged treebank too, so that its reader can say what is wrong with it."""
+    rows = [line for line in lines if not line.startswith("#")]
+    if suffix in (".conllu", ".conllup") or any(map(_CONLLU_COMMENT.match, lines)):
+        return 2 * sum(bool(_NUMBERED_ROW.match(row)) for row in rows) >= len(rows)
+    return 2 * sum(bool(_CONLLU_ROW.fullmatch(row)) for row in rows) > len(rows)
+
+
+def _are_parallel(lines: list[str], old: int, modern: int) -> bool:
+    """Tell two versions of the same sentences from text with tabs in it."""
+    rows = [cells for line in lines if len(cells := line.split("\t")) > max(old, modern)]
+    alike = sum(Levenshtein.normalized_similarity(x[old], x[modern]) >= 0.5 for x in rows)
+    return alike >= max(3, 0.7 * len(lines))
+
+
+def _hold_token_pairs(lines: list[str]) -> bool:
+    """Tell two columns of tokens, as corpora come in `.txt` files, from text with tabs in it."""
+    pairs = [line for line in lines if _TOKEN_PAIR.fullmatch(line)]
+    words = sum(line[0].isalpha() for line in pairs)
+    return len(pairs) >= 0.8 * len(lines) and words >= max(3, len(lines) / 2)
