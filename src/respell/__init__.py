@@ -12,12 +12,14 @@ from respell.errors import RespellError
 
 __version__ = "0.1.0"
 __all__ = [
+    "Alignment",
     "Alternative",
     "Comparison",
     "Evaluation",
     "Model",
     "Prediction",
     "RespellError",
+    "align",
     "evaluate",
     "load",
     "train",
@@ -25,17 +27,20 @@ __all__ = [
 
 # numpy and numba take a second to import, so each name is imported when it is first used.
 _MODULES = {
+    "Alignment": "respell.api.alignment",
     "Alternative": "respell.models.base",
     "Comparison": "respell.api.scoring",
     "Evaluation": "respell.api.scoring",
     "Model": "respell.api.model",
     "Prediction": "respell.models.base",
+    "align": "respell.api.alignment",
     "evaluate": "respell.api.scoring",
     "load": "respell.api.model",
     "train": "respell.api.training",
 }
 
 if TYPE_CHECKING:
+    from respell.api.alignment import Alignment, align
     from respell.api.model import Model, load
     from respell.api.scoring import Comparison, Evaluation, evaluate
     from respell.api.training import train

@@ -18,7 +18,11 @@ _KINDS = [
     (rb"(\xef\xbb\xbf)?\s*%PDF-", "a PDF file", _SAVE_AS_TEXT),
     (rb"(\xef\xbb\xbf)?\s*\{\\rtf", "a Word (RTF) file", _SAVE_AS_TEXT),
     (rb"\xd0\xcf\x11\xe0", "an old Word or Excel file (.doc, .xls)", _SAVE_AS_TEXT),
-    (_ZIP + rb".{26}mimetype.{0,99}opendocument\.text", "an OpenDocument text (.odt)", _SAVE_AS_TEXT),
+    (
+        _ZIP + rb".{26}mimetype.{0,99}opendocument\.text",
+        "an OpenDocument text (.odt)",
+        _SAVE_AS_TEXT,
+    ),
     (_ZIP + rb".{26}mimetype.{0,99}opendocument", "an OpenDocument file", _SAVE_AS_TEXT),
     (_ZIP + rb".{26}mimetype.{0,99}epub", "an EPUB book", _SAVE_AS_TEXT),
     (rb"(?=PK).*?" + _ZIP + rb".{26}word/", "a Word file (.docx)", _SAVE_AS_TEXT),
@@ -36,7 +40,9 @@ _KINDS = [
 ]
 _XML_DECLARATION = re.compile(rb"""\s*<\?xml\s[^>]*?encoding\s*=\s*["']([\w.-]{1,40})["']""")
 # Python's names of the codecs that agree with ASCII, and so with the declaration that names them.
-_DECLARABLE = re.compile(r"iso8859-\d+|cp(125|8|43)\d+|mac-\w+|koi8-\w|euc_\w+|shift_jis|gb\w+|big5")
+_DECLARABLE = re.compile(
+    r"iso8859-\d+|cp(125|8|43)\d+|mac-\w+|koi8-\w|euc_\w+|shift_jis|gb\w+|big5"
+)
 # UTF-32 comes first, because its little-endian mark begins with that of UTF-16.
 _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
@@ -128,7 +134,7 @@ def _declared_encoding(head: bytes) -> str | None:
 
 
 def _choose_encoding(sample: bytes, declared: str | None, path: str | PathLike[str]) -> str:
-    """Believe a declaration only if the bytes agree: editors save as UTF-8 and leave it as it was."""
+    """Believe a declaration only if the bytes agree: editors convert files and leave it be."""
     if _is_mostly_utf8(sample):
         return "utf-8"
     # What claims to be Latin-1 often has the quotation marks and dashes of Windows.

@@ -9,7 +9,7 @@ import secrets
 import shutil
 import unicodedata
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import IO, Any, BinaryIO, Literal, TextIO, overload
@@ -62,6 +62,11 @@ def uncompressed_name(path: StrPath) -> Path:
     """Return the name of a file without its folder and without `.gz`, `.bz2` or `.xz`."""
     name = Path(Path(path).name)
     return name.with_suffix("") if name.suffix.lower() in {".gz", ".bz2", ".xz"} else name
+
+
+def path_list(paths: StrPath | Iterable[StrPath]) -> list[Path]:
+    """Return one path, or several, as a list."""
+    return [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
 
 
 def file_identity(path: StrPath) -> tuple[int, int]:

@@ -1,12 +1,12 @@
 """Where output may go. Nothing that a user gave us, or keeps beside it, is overwritten."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 from respell.api.papers.model import listed_parts
 from respell.errors import RespellError
-from respell.files import StrPath, uncompressed_name
+from respell.files import StrPath, file_identity
 from respell.models.adaptive.storage import ARRAYS
 from respell.models.folders import DESCRIPTION
 
@@ -36,9 +36,9 @@ def check_model_folder(folder: StrPath) -> None:
 
 def check_outputs(outputs: Iterable[StrPath], inputs: Iterable[StrPath]) -> None:
     """Refuse to write to one of `inputs`, under whatever name."""
-    protected = {_identity(path) for path in map(Path, inputs) if path.is_file()}
+    protected = {file_identity(path) for path in map(Path, inputs) if path.is_file()}
     for output in map(Path, outputs):
-        if output.is_file() and _identity(output) in protected:
+        if output.is_file() and file_identity(output) in protected:
             raise RespellError(
                 "this is an input, and would be overwritten",
                 path=output,
@@ -47,28 +47,6 @@ def check_outputs(outputs: Iterable[StrPath], inputs: Iterable[StrPath]) -> None
         if output.is_dir():
             raise RespellError("this is a folder", path=output, fix="Name a file to write to.")
         _check_writable(output)
-
-
-def output_paths(inputs: Sequence[StrPath], output: str, suffix: str) -> list[Path]:
-    """Name each input's output. `output` is a folder if it is one, or for several inputs."""
-    if len(inputs) == 1 and not Path(output).is_dir() and not output.endswith(("/", os.sep)):
-        return [Path(output)]
-    # Names that differ only in case are one name on macOS and Windows.
-    sources: dict[str, StrPath] = {}
-    names = [f"{uncompressed_name(path)}{suffix}" for path in inputs]
-    for name, path in zip(names, inputs, strict=True):
-        if name.lower() in sources:
-            raise RespellError(
-                f"{sources[name.lower()]} and {path} would both be written to {Path(output, name)}",
-                fix="Normalize them into different folders.",
-            )
-        sources[name.lower()] = path
-    return [Path(output, name) for name in names]
-
-
-def _identity(path: Path) -> tuple[int, int]:
-    status = path.stat()
-    return status.st_dev, status.st_ino
 
 
 def _check_writable(path: Path) -> None:

@@ -1,20 +1,23 @@
 """`respell.Model` and `respell.load`."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain
+from collections.abc import Callable, Iterable, Sequence
+from copy import copy
+from functools import partial
 from pathlib import Path
-from typing import Literal, Protocol, TextIO
+from typing import Protocol, TextIO
 
+from respell.api.batches import find_documents, plan
 from respell.api.destinations import check_model_folder, check_outputs
+from respell.api.outputs import OutputFormat, TeiStyle, check_formats, normalized, written
 from respell.api.papers.model import FORMAT, PaperModel
 from respell.api.papers.systems import ADAPTIVE
-from respell.api.predictions import json_lines, predict
+from respell.api.predictions import Predictor
+from respell.api.rules import Rules
 from respell.api.threads import usable_threads
 from respell.errors import RespellError
-from respell.files import StrPath, atomic_write
+from respell.files import StrPath, atomic_write, path_list
 from respell.formats.documents import open_document
-from respell.formats.passages import Document, Passage
 from respell.formats.plain_text import PlainText
 from respell.models.adaptive.model import AdaptiveModel
 from respell.models.base import Normalizer, Prediction
@@ -38,6 +41,9 @@ class Model:
     def __init__(self, system: _System, name: str = ADAPTIVE) -> None:
         self._system, self._name = system, name
         self._tokenizer = Tokenizer(system.language)
+        self._rules: Rules | None = None
+        self._overrides: list[Path] = []
+        self._protect: list[Path] = []
 
     def __repr__(self) -> str:
         return f"<respell.Model {self.name} for {self.language!r}>"
@@ -52,14 +58,33 @@ class Model:
         """The code of the modern language."""
         return self._system.language
 
+    def with_rules(
+        self,
+        *,
+        overrides: StrPath | Iterable[StrPath] = (),
+        protect: StrPath | Iterable[StrPath] = (),
+    ) -> "Model":
+        """Return a model that obeys these files, besides any that this one obeys.
+
+        Args:
+            overrides: Tables of historical words and the modern forms that they always get.
+            protect: Lists of words that are never changed.
+
+        """
+        model = copy(self)
+        model._overrides = [*self._overrides, *path_list(overrides)]
+        model._protect = [*self._protect, *path_list(protect)]
+        model._rules = Rules.read(self.language, model._overrides, model._protect)
+        return model
+
     def normalize(self, text: str, *, min_confidence: float = 0.0) -> str:
-        """Return `text` in modern spelling, with its case, punctuation and layout."""
+        """Return `text` in modern spelling, with its punctuation and layout."""
         if not isinstance(text, str):
             raise TypeError("normalize takes a string; see normalize_tokens and normalize_file")
         document = PlainText([text], self._tokenizer)
         return "".join(
             document.render(passage, [prediction.word for prediction in predictions])
-            for passage, predictions in self._predict(document, min_confidence)
+            for passage, predictions in normalized(document, self._predictor(min_confidence))
         )
 
     def normalize_tokens(
@@ -67,8 +92,7 @@ class Model:
     ) -> list[list[Prediction]]:
         """Return the modern form, its confidence and its alternatives for each token."""
         sentences = list(map(_tokens_of, sentences))
-        self._check_confidence(min_confidence)
-        return predict(self._system, sentences, self.language, min_confidence)
+        return self._predictor(min_confidence).tokens(sentences)
 
     def normalize_file(
         self,
@@ -76,46 +100,100 @@ class Model:
         output: StrPath | TextIO,
         *,
         min_confidence: float = 0.0,
-        to: Literal["same", "jsonl"] = "same",
+        to: OutputFormat = "same",
+        tei: TeiStyle = "norm",
         progress: Callable[[int], None] | None = None,
     ) -> None:
-        """Normalize a plain text or token TSV file of any size.
+        """Normalize a document: plain text, TEI, PAGE, ALTO, CoNLL-U or TSV.
 
         Args:
             path: The file to read.
             output: The file to write, all at once or not at all; or an open text stream.
             min_confidence: From 0 to 1.
-            to: The `same` format as the input, or `jsonl` with confidences and alternatives.
+            to: The `same` format as the input, the modern reading `text`, `jsonl` with
+                confidences and alternatives, or an `html` page with old and new side by side.
+            tei: Whether TEI gets `w` elements with a `norm`, or `choice` with `orig` and `reg`.
             progress: Is called with the number of tokens that are done.
 
         """
-        if to not in ("same", "jsonl"):
-            raise RespellError(f"there is no output format {to!r}", fix="Choose same or jsonl.")
-        self._check_confidence(min_confidence)
+        check_formats(to, tei)
+        predictor = self._predictor(min_confidence)
+
+        def write(stream: TextIO) -> None:
+            document = open_document(path, self._tokenizer, choice=tei == "choice")
+            stream.writelines(written(document, path, predictor, to, progress))
+
         if isinstance(output, str | os.PathLike):
-            check_outputs([output], [path])
+            check_outputs([output], [path, *self._overrides, *self._protect])
             with atomic_write(output) as file:
-                self.normalize_file(
-                    path, file, min_confidence=min_confidence, to=to, progress=progress
-                )
-            return
-        document, done = open_document(path, self._tokenizer), 0
-        for passage, predictions in self._predict(document, min_confidence):
-            if to == "jsonl":
-                name = os.fsencode(path).decode(errors="replace")
-                output.writelines(json_lines(name, passage, predictions))
-            else:
-                output.write(document.render(passage, [each.word for each in predictions]))
-            done += len(predictions)
-            if progress:
-                progress(done)
+                write(file)
+        else:
+            write(output)
+
+    def normalize_files(
+        self,
+        files: StrPath | Iterable[StrPath],
+        output: StrPath | TextIO,
+        *,
+        min_confidence: float = 0.0,
+        to: OutputFormat = "same",
+        tei: TeiStyle = "norm",
+        on_error: Callable[[RespellError], None] | None = None,
+    ) -> None:
+        """Normalize documents, or folders of them, into a folder or an open text stream.
+
+        With `on_error`, a file that cannot be read is handed to it, and the others are still
+        written. The other arguments are those of `normalize_file`.
+        """
+        check_formats(to, tei)
+        if isinstance(output, str | os.PathLike):
+            output = f"{Path(output)}{os.sep}"
+        batch = plan(path_list(files), output, to, [*self._overrides, *self._protect])
+        write = partial(self.normalize_file, min_confidence=min_confidence, to=to, tei=tei)
+        batch.run(write, on_error)
+
+    def review(
+        self,
+        files: StrPath | Iterable[StrPath],
+        output: StrPath,
+        *,
+        words: int = 500,
+        labels: StrPath | Iterable[StrPath] = (),
+        on_error: Callable[[RespellError], None] | None = None,
+        progress: Callable[[int], None] | None = None,
+    ) -> int:
+        """Write a sheet of the words most worth checking, and return how many it has.
+
+        Args:
+            files: Documents, or folders of them.
+            output: An .xlsx or .tsv file. Once it is corrected, `train` takes it as labels.
+            words: The most words to ask about.
+            labels: Earlier sheets or labels, whose words are not asked about again.
+            on_error: Is handed a file that cannot be read. Without it, the error is raised.
+            progress: Is called with the number of tokens that are done.
+
+        """
+        from respell.api.review import write_review
+
+        labels, rules = path_list(labels), [*self._overrides, *self._protect]
+        documents = find_documents(path_list(files), [output, *labels, *rules])
+        check_outputs([output], [*documents, *labels, *rules])
+        return write_review(
+            self._predictor(),
+            documents,
+            output,
+            words=words,
+            labels=labels,
+            on_error=on_error,
+            progress=progress,
+        )
 
     def save(self, folder: StrPath) -> None:
-        """Write the model to a new folder, or over an earlier model."""
+        """Write the model, without rules, to a new folder or over an earlier model."""
         check_model_folder(folder)
         self._system.save(Path(folder))
 
-    def _check_confidence(self, min_confidence: float) -> None:
+    def _predictor(self, min_confidence: float = 0.0) -> Predictor:
         if not 0 <= min_confidence <= 1:
             raise RespellError(
                 f"the minimum confidence is {min_confidence}", fix="Choose one from 0 to 1."
@@ -125,17 +203,7 @@ class Model:
                 f"{self.name} gives no confidences",
                 fix="Leave out --min-confidence, or train the adaptive model.",
             )
-
-    def _predict(
-        self, document: Document, min_confidence: float
-    ) -> Iterator[tuple[Passage, list[Prediction]]]:
-        for passage in document.passages():
-            sentences = self.normalize_tokens(passage.token_texts(), min_confidence=min_confidence)
-            predictions = [
-                Prediction(token.text, 1.0) if token.start in passage.protected else prediction
-                for token, prediction in zip(passage.tokens(), chain(*sentences), strict=True)
-            ]
-            yield passage, predictions
+        return Predictor(self._system, self.language, self._rules, min_confidence)
 
 
 def _tokens_of(sentence: Iterable[str]) -> list[str]:

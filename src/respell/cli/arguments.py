@@ -10,11 +10,16 @@ from respell import __version__
 
 _EXAMPLES = """examples:
   respell normalize letter.txt --lang de
-  respell train --lang de --text letters/*.txt --labels labels.tsv -o model
-  respell train --lang de --model att-lstm --labels labels.tsv --dev dev.tsv -o lstm
-  respell normalize letters/*.txt -m model -o modern
+  respell train --lang de --text letters/ -o model
+  respell review letters/ -m model -o sheet.xlsx
+  respell train --lang de --text letters/ --labels sheet.xlsx -o model
+  respell normalize letters/ -m model -o modern
+  respell normalize edition.xml -m model --to html -o edition.html
+  respell align old.txt modern.txt -o pairs.tsv
   respell evaluate gold.tsv predicted.tsv
 """
+_DOCUMENTS = "plain text, TEI, PAGE, ALTO, CoNLL-U or TSV files, or folders of them"
+_MODEL = "a folder that `respell train` wrote"
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -35,16 +40,13 @@ def build_parser() -> argparse.ArgumentParser:
 
     _train(command("train", "learn a model from historical text, labels or both"))
     _normalize(command("normalize", "write files again in modern spelling"))
+    _review(command("review", "write a spreadsheet of the words most worth checking"))
+    _align(command("align", "turn an old text and its modern edition into labels"))
     _evaluate(command("evaluate", "score predictions against the right modern forms"))
     return parser
 
 
 def _train(parser: argparse.ArgumentParser) -> None:
-    def several(option: str, metavar: str, summary: str) -> None:
-        parser.add_argument(
-            option, nargs="+", action="extend", default=[], metavar=metavar, help=summary
-        )
-
     parser.add_argument(
         "--lang", required=True, metavar="CODE", help="the modern language, such as de or pt-BR"
     )
@@ -55,16 +57,20 @@ def _train(parser: argparse.ArgumentParser) -> None:
         help="adaptive (default), or one of the papers' systems, such as lookup, csmt-style, hmm, "
         "rnn+rerank, att-lstm, transformer or bpe-200+hybrid; an unknown name lists them all",
     )
-    several("--text", "FILE", "historical text: plain text, or .tsv with a token a line")
-    several(
+    _several(parser, "--text", "FILE", f"historical text: {_DOCUMENTS}")
+    _several(
+        parser,
         "--labels",
         "FILE",
-        "historical words and their modern forms, in context or as a dictionary: TSV, CSV or xlsx",
+        "historical words and their modern forms: a TSV, CSV or xlsx table, a corrected review "
+        "sheet, or TEI or CoNLL-U that has modern forms",
     )
     parser.add_argument(
         "--dev", metavar="FILE", help="more labels, which only tune the ranking and stop training"
     )
-    several("--modern", "PATH", "modern text, word lists, Wikipedia dumps, or folders of them")
+    _several(
+        parser, "--modern", "PATH", "modern text, word lists, Wikipedia dumps, or folders of them"
+    )
     parser.add_argument(
         "-o", "--output", required=True, metavar="MODEL", help="the folder to write the model to"
     )
@@ -72,11 +78,9 @@ def _train(parser: argparse.ArgumentParser) -> None:
 
 
 def _normalize(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "files", nargs="+", metavar="FILE", help="plain text, or .tsv with a token a line"
-    )
+    parser.add_argument("files", nargs="+", metavar="FILE", help=_DOCUMENTS)
     source = parser.add_mutually_exclusive_group(required=True)
-    source.add_argument("-m", "--model", help="a folder that `respell train` wrote")
+    source.add_argument("-m", "--model", help=_MODEL)
     source.add_argument(
         "--lang", metavar="CODE", help="learn from these files first, with no labels"
     )
@@ -96,11 +100,50 @@ def _normalize(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--to",
-        choices=["same", "jsonl"],
+        choices=["same", "text", "jsonl", "html"],
         default="same",
-        help="the input's format (default), or JSON Lines with confidences and alternatives",
+        help="the input's own format (default), the modern reading text, JSON Lines with "
+        "confidences and alternatives, or a page with old and new side by side",
     )
+    parser.add_argument(
+        "--tei",
+        choices=["norm", "choice"],
+        default="norm",
+        help="how TEI gets its modern forms: as w/@norm (default), or as choice/orig/reg",
+    )
+    _rule_options(parser)
     _training_options(parser)
+
+
+def _review(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", nargs="+", metavar="FILE", help=_DOCUMENTS)
+    parser.add_argument("-m", "--model", required=True, help=_MODEL)
+    parser.add_argument(
+        "-o", "--output", required=True, metavar="SHEET", help="the .xlsx or .tsv file to write"
+    )
+    parser.add_argument(
+        "--words",
+        type=_count,
+        default=500,
+        metavar="N",
+        help="the most words to ask about (default: 500)",
+    )
+    _several(parser, "--labels", "FILE", "earlier sheets or labels: their words are left out")
+    _rule_options(parser)
+    _threads_option(parser)
+
+
+def _align(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "old", metavar="OLD", help="the old text, or alone a table of parallel sentences"
+    )
+    parser.add_argument("modern", nargs="?", metavar="MODERN", help="its modern edition")
+    parser.add_argument(
+        "-o", "--output", required=True, metavar="PAIRS", help="the table of labels to write"
+    )
+    parser.add_argument(
+        "--lang", metavar="CODE", help="the language, so that words are cut as `train` cuts them"
+    )
 
 
 def _evaluate(parser: argparse.ArgumentParser) -> None:
@@ -112,10 +155,30 @@ def _evaluate(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the scores as JSON")
 
 
+def _several(parser: argparse.ArgumentParser, option: str, metavar: str, summary: str) -> None:
+    parser.add_argument(
+        option, nargs="+", action="extend", default=[], metavar=metavar, help=summary
+    )
+
+
+def _rule_options(parser: argparse.ArgumentParser) -> None:
+    for option, summary in (
+        ("--overrides", "a table of historical words and the modern forms that they always get"),
+        ("--protect", "a list of words that are never changed"),
+    ):
+        parser.add_argument(
+            option, action="append", default=[], metavar="FILE", help=f"{summary}; may be repeated"
+        )
+
+
 def _training_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--seed", type=int, default=0, metavar="N", help="the seed of training (default: 0)"
     )
+    _threads_option(parser)
+
+
+def _threads_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--threads",
         type=int,
@@ -129,3 +192,10 @@ def _probability(text: str) -> float:
         if 0 <= float(text) <= 1:
             return float(text)
     raise argparse.ArgumentTypeError(f"{text!r} is not a number from 0 to 1, such as 0.8")
+
+
+def _count(text: str) -> int:
+    with suppress(ValueError):
+        if int(text) > 0:
+            return int(text)
+    raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0, such as 250")

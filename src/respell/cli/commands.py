@@ -1,121 +1,139 @@
 """What each command does, in terms of the Python API."""
 
-import dataclasses
-import json
 import sys
 from argparse import Namespace
-from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 from typing import TextIO
 
 import respell
-from respell.api.destinations import check_model_folder, check_outputs, output_paths
-from respell.cli.terminal import ShowProgress, progress_bar, show_notes
+from respell.api.batches import Batch, find_documents, plan
+from respell.api.destinations import check_model_folder, check_outputs
+from respell.api.languages import resolve_language
+from respell.api.rules import Rules
+from respell.cli.failures import Failures
+from respell.cli.scores import evaluate
+from respell.cli.terminal import progress_bar, say, show_notes
 from respell.errors import RespellError
-from respell.formats.documents import peek_text
+from respell.files import StrPath
+from respell.formats.documents import documents_under
 
 
 def run(arguments: Namespace) -> None:
     """Run the command that `arguments` name."""
-    commands = {"train": _train, "normalize": _normalize, "evaluate": _evaluate}
+    commands = {
+        "train": _train,
+        "normalize": _normalize,
+        "review": _review,
+        "align": _align,
+        "evaluate": evaluate,
+    }
     with show_notes():
         commands[arguments.command](arguments)
 
 
 def _train(arguments: Namespace) -> None:
     check_model_folder(arguments.output)
-    with progress_bar() as show:
+    # A project's folder may hold the model, its labels and modern text too.
+    others = [arguments.output, *arguments.labels, *arguments.modern]
+    texts = find_documents(arguments.text, [*others, *filter(None, [arguments.dev])])
+    with Failures(texts, is_needed=not arguments.labels) as failures, progress_bar() as show:
         model = respell.train(
             arguments.lang,
             model=arguments.model,
-            text=arguments.text,
+            text=failures.screen(),
             labels=arguments.labels,
             dev=arguments.dev,
             modern=arguments.modern,
             seed=arguments.seed,
             threads=arguments.threads,
             progress=show,
+            on_error=failures.add,
         )
         model.save(arguments.output)
 
 
 def _normalize(arguments: Namespace) -> None:
-    files: list[str] = arguments.files
-    _check_inputs(files, read_twice=arguments.model is None)
-    outputs: Sequence[Path | TextIO] = [sys.stdout] * len(files)
+    spared = [*arguments.overrides, *arguments.protect, *filter(None, [arguments.model])]
     if arguments.output is not None:
-        suffix = ".jsonl" if arguments.to == "jsonl" else ""
-        outputs = paths = output_paths(files, arguments.output, suffix)
-        model_files = Path(arguments.model).glob("*") if arguments.model else ()
-        check_outputs(paths, [*files, *model_files])
-    model = _model(arguments)
+        batch = plan(arguments.files, arguments.output, arguments.to, spared)
+    else:
+        # The shell may have sent standard output to a file in one of the folders.
+        batch = plan(arguments.files, sys.stdout, arguments.to, [*spared, "/dev/stdout"])
+    with Failures(batch.files) as failures:
+        files = failures.screen()
+        model = _learn(arguments, files, failures) if arguments.model is None else _load(arguments)
+        batch = batch.without(failures.files)
+        _write(arguments, _with_rules(model, arguments), batch, failures)
+
+
+def _write(arguments: Namespace, model: "respell.Model", batch: Batch, failures: Failures) -> None:
     # A bar would garble text that goes to the same terminal.
     with progress_bar(arguments.output is not None or not sys.stdout.isatty()) as show:
-        for file, output in zip(files, outputs, strict=True):
+
+        def write(file: Path, output: Path | TextIO) -> None:
             model.normalize_file(
                 file,
                 output,
                 min_confidence=arguments.min_confidence,
                 to=arguments.to,
-                progress=partial(_show_tokens, show, file),
+                tei=arguments.tei,
+                progress=lambda tokens: show(f"{file.name}: {tokens:,} tokens", None),
             )
 
-
-def _check_inputs(files: list[str], read_twice: bool) -> None:
-    """Find a mistyped name or a wrong kind of file before any work is done."""
-    for file in map(Path, files):
-        if not (file.is_fifo() or file.is_char_device()):
-            peek_text(file)
-        elif read_twice:
-            raise RespellError(
-                "a pipe can be read only once, and --lang reads its input twice",
-                path=file,
-                fix="Save the text as a file, or use a model with -m.",
-            )
+        batch.run(write, failures.add)
 
 
-def _model(arguments: Namespace) -> "respell.Model":
-    if arguments.model is not None:
-        return respell.load(arguments.model, threads=arguments.threads)
+def _learn(arguments: Namespace, files: list[Path], failures: Failures) -> "respell.Model":
+    if pipe := next((file for file in files if not file.is_file()), None):
+        raise RespellError(
+            "a pipe can be read only once, and --lang reads its input twice",
+            path=pipe,
+            fix="Save the text as a file, or use a model with -m.",
+        )
+    # A mistake in the rules is to be found before the training, not after it.
+    overrides, protect = map(_rereadable, (arguments.overrides, arguments.protect))
+    Rules.read(resolve_language(arguments.lang), overrides, protect)
     with progress_bar() as show:
         return respell.train(
             arguments.lang,
-            text=arguments.files,
+            text=files,
             seed=arguments.seed,
             threads=arguments.threads,
             progress=show,
+            on_error=failures.add,
         )
 
 
-def _show_tokens(show: ShowProgress, file: str, tokens: int) -> None:
-    show(f"{Path(file).name}: {tokens:,} tokens", None)
+def _rereadable(paths: list[str]) -> list[StrPath]:
+    return [path for path in paths if not Path(path).is_fifo()]
 
 
-def _evaluate(arguments: Namespace) -> None:
-    scores = respell.evaluate(arguments.gold, arguments.predicted, against=arguments.against)
-    if arguments.json:
-        print(json.dumps(dataclasses.asdict(scores), indent=2))
-        return
-    lines = {
-        "Words (in lower case)": f"{scores.tokens:,}",
-        "Accuracy": _percent(scores.accuracy),
-        "  where the gold changes the word": _percent(scores.changed_accuracy),
-        "  where it does not": _percent(scores.unchanged_accuracy),
-        "Character error rate": _percent(scores.cer),
-        "Accuracy of changing nothing": _percent(scores.identity_accuracy),
-    }
-    if other := scores.against:
-        lines |= {
-            "Accuracy of the other": _percent(other.accuracy),
-            "Character error rate of the other": _percent(other.cer),
-            "Right only in the predictions": f"{other.only_predicted_right:,}",
-            "Right only in the other": f"{other.only_other_right:,}",
-            "McNemar's p (exact, two-sided)": f"{other.p:.3g}",
-        }
-    for name, value in lines.items():
-        print(f"{name:<35}{value:>10}")
+def _load(arguments: Namespace) -> "respell.Model":
+    return respell.load(arguments.model, threads=arguments.threads)
 
 
-def _percent(value: float | None) -> str:
-    return "none" if value is None else f"{value:.2f}%"
+def _with_rules(model: "respell.Model", arguments: Namespace) -> "respell.Model":
+    return model.with_rules(overrides=arguments.overrides, protect=arguments.protect)
+
+
+def _review(arguments: Namespace) -> None:
+    others = [arguments.model, *arguments.labels, *arguments.overrides, *arguments.protect]
+    files = find_documents(arguments.files, [arguments.output, *others])
+    check_outputs([arguments.output], [*files, *documents_under(others)])
+    with Failures(files) as failures, progress_bar() as show:
+        files = failures.screen()
+        words = _with_rules(_load(arguments), arguments).review(
+            files,
+            arguments.output,
+            words=arguments.words,
+            labels=arguments.labels,
+            on_error=failures.add,
+            progress=lambda tokens: show(f"{tokens:,} tokens", None),
+        )
+        say(f"{arguments.output}: {words:,} word{'s' * (words != 1)} to check")
+
+
+def _align(arguments: Namespace) -> None:
+    print(
+        respell.align(arguments.old, arguments.modern, output=arguments.output, lang=arguments.lang)
+    )

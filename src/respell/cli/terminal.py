@@ -9,6 +9,12 @@ ShowProgress = Callable[[str, float | None], None]
 """Takes what is being done, and the share that is done if that is known."""
 
 
+def say(message: str) -> None:
+    """Print a note or an error."""
+    # A progress bar swaps sys.stderr, to print above itself, so look it up each time.
+    print(f"respell: {message}", file=sys.stderr)
+
+
 class _Notes(logging.Handler):
     def __init__(self) -> None:
         super().__init__()
@@ -16,11 +22,10 @@ class _Notes(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         kind = "warning: " if record.levelno >= logging.WARNING else ""
-        note = f"respell: {kind}{record.getMessage()}"
+        note = f"{kind}{record.getMessage()}"
         if note not in self._shown:  # A file may be read more than once.
             self._shown.add(note)
-            # A progress bar swaps sys.stderr, to print above itself, so look it up each time.
-            print(note, file=sys.stderr)
+            say(note)
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from respell.formats.passages import Passage, count_line_ends
-from respell.formats.words import words_of
+from respell.formats.words import CLOSING_MARKS, words_of
 from respell.text.sentences import split_sentences
 from respell.text.tokens import Token, Tokenizer, is_word
 from respell.text.typography import break_like
@@ -17,7 +17,9 @@ _MAX_HELD_CHARACTERS = 1 << 18
 # A tab or a wider space parts columns, not the halves of a word.
 _NARROW_SPACE = re.compile(r"[ \xa0]{1,2}")
 _ONE_LINE_END = re.compile(r"[ \t]*(?:\r\n?|\n)[ \t]*")
-_MORE_ON_THE_LINE = re.compile(r"\S{0,200}+[^\S\r\n]++(?![\r\n])")
+_MORE_ON_THE_LINE = re.compile(
+    rf"[^\r\n]{{0,200}}?[^\S\r\n](?![\s{re.escape(''.join(sorted(CLOSING_MARKS)))}])"
+)
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,7 @@ def rewrite(passage: Passage, forms: Sequence[str]) -> str:
     text, parts, position, moved = passage.text, [], 0, ""
     for word in words_of(passage, forms):
         gap = text[position : word.start]
-        if moved and gap:
+        if moved and gap and (count_line_ends(gap) or word.form not in CLOSING_MARKS):
             gap, moved = _with_moved(moved, gap), ""
         source = "".join(token.text for token in word.tokens)
         parts += [gap, source if word.is_unchanged else break_like(word.fitted(text), source)]

@@ -45,7 +45,9 @@ def _by_content(rows: list[Row]) -> Layout:
     """Take the first column that does not just number the rows."""
     filled = [row for row in rows if any(row.cells)]
     for column in range(max((len(row.cells) for row in filled), default=0)):
-        if 2 * sum(bool(_NUMBER_OR_NOTHING.fullmatch(x.cell(column))) for x in filled) < len(filled):
+        if 2 * sum(bool(_NUMBER_OR_NOTHING.fullmatch(x.cell(column))) for x in filled) < len(
+            filled
+        ):
             return Layout(0, column, column + 1, has_header=False)
     return Layout(0, 0, 1, has_header=False)
 

@@ -9,8 +9,9 @@ from respell.formats.drafts import PASSAGE_CHARACTERS, Draft
 from respell.formats.lines import Line, exact_lines
 from respell.formats.passages import Passage, Place
 from respell.formats.tables import Row, parse_rows
+from respell.formats.words import CLOSING_MARKS
 
-_OPENING, _CLOSING = frozenset("([¿¡"), frozenset(".,;:!?)]…")
+_OPENING_MARKS = frozenset("([¿¡")
 
 
 class TokenList:
@@ -29,7 +30,7 @@ class TokenList:
             # A quoted cell of a CSV file may take several lines.
             line = next(line for line in self._lines if line.number == row.line)
             if token := row.cell(0):
-                if previous and previous not in _OPENING and token not in _CLOSING:
+                if previous and previous not in _OPENING_MARKS and token not in CLOSING_MARKS:
                     draft.write(" ")
                 draft.add(token, _place(token, line))
                 previous = token

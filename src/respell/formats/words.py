@@ -6,6 +6,9 @@ from typing import NamedTuple
 from respell.formats.passages import Passage
 from respell.text.tokens import Token
 
+CLOSING_MARKS = frozenset(".,;:!?)]…/")
+"""They belong to the word before them, even where a space stands between."""
+
 _APOSTROPHES = ("'", "’")
 
 

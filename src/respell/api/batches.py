@@ -1,0 +1,159 @@
+"""Normalize many files: where the output of each goes, and what a bad one does to the rest."""
+
+import os
+import tempfile
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import TextIO
+
+from respell.api.destinations import check_outputs
+from respell.api.outputs import SUFFIXES, OutputFormat
+from respell.errors import RespellError
+from respell.files import StrPath, uncompressed_name
+from respell.formats.documents import (
+    OnError,
+    documents_under,
+    each_document,
+    empty_folder,
+    format_of,
+    open_document,
+)
+from respell.formats.recognition import Format
+from respell.text.tokens import Tokenizer
+
+Write = Callable[[Path, Path | TextIO], None]
+"""Normalizes a file to a path or a stream."""
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Files, each with the place of its output."""
+
+    outputs: Sequence[tuple[Path, Path | TextIO]]
+
+    @property
+    def files(self) -> list[Path]:
+        """The inputs."""
+        return [file for file, _ in self.outputs]
+
+    def without(self, files: Collection[Path]) -> "Batch":
+        """Return the rest of the batch."""
+        return Batch([(file, output) for file, output in self.outputs if file not in files])
+
+    def run(self, write: Write, on_error: OnError | None) -> None:
+        """Write every output. A file that fails halfway leaves nothing, even in a shared stream."""
+        for file, output in self.outputs:
+            for _ in each_document([file], partial(self._write, write, output), on_error):
+                pass
+
+    def _write(self, write: Write, output: Path | TextIO, file: Path) -> None:
+        if isinstance(output, Path) or len(self.outputs) == 1:
+            write(file, output)
+        else:
+            _append(write, file, output)
+
+
+def plan(
+    paths: Sequence[StrPath],
+    output: StrPath | TextIO,
+    to: OutputFormat,
+    spared: Sequence[StrPath] = (),
+) -> Batch:
+    """Check all that can be checked before the work. What is `spared` is not read or replaced."""
+    if not isinstance(output, str | os.PathLike):
+        files = find_documents(paths, spared)
+        _check_sharing(files, to)
+        return Batch([(file, output) for file in files])
+    folders = [path for path in map(Path, paths) if path.is_dir()]
+    if Path(output).is_dir() and any(folder.samefile(output) for folder in folders):
+        raise RespellError(
+            "this folder is an input, and the next run would read what is written to it",
+            path=output,
+            fix="Write to another folder. It may be inside this one.",
+        )
+    named = [
+        (file, _mirrored(file, Path(path), len(paths) > 1, SUFFIXES[to]))
+        for path in paths
+        for file in find_documents([path], [output, *spared])
+    ]
+    is_folder = Path(output).is_dir() or os.fspath(output).endswith(("/", os.sep))
+    if len(paths) == 1 and not folders and not is_folder:
+        outputs = [(named[0][0], Path(output))]
+    else:
+        outputs = [(file, Path(output, name)) for file, name in named]
+    _check_distinct(outputs)
+    inputs = [*(file for file, _ in outputs), *documents_under(spared)]
+    check_outputs([target for _, target in outputs], inputs)
+    return Batch(outputs)
+
+
+def find_documents(paths: Iterable[StrPath], without: Sequence[StrPath]) -> list[Path]:
+    """Return the files that `paths` stand for. A mistyped name stops everything."""
+    files = []
+    for path in paths:
+        if not Path(path).exists():
+            raise RespellError("there is no such file", path=path, fix="Check the path.")
+        if not (found := documents_under([path], without)):
+            raise empty_folder(path)
+        files += found
+    return files
+
+
+def _mirrored(file: Path, given: Path, is_one_of_several: bool, suffix: str) -> Path:
+    """Return the name of an output. Only among several inputs does a folder keep its own name."""
+    name = str(uncompressed_name(file))
+    name += "" if name.lower().endswith(suffix) else suffix
+    if file == given:
+        return Path(name)
+    top = Path(os.path.normpath(given.absolute())).name if is_one_of_several else ""
+    return Path(top, file.relative_to(given).parent, name)
+
+
+def _check_distinct(outputs: Iterable[tuple[Path, Path]]) -> None:
+    # Names that differ only in case are one name on macOS and Windows.
+    sources: dict[str, Path] = {}
+    for file, output in outputs:
+        if (name := str(output).lower()) in sources:
+            raise RespellError(
+                f"{sources[name]} and {file} would both be written to {output}",
+                fix="Normalize them into different folders.",
+            )
+        sources[name] = file
+
+
+def _check_sharing(files: Sequence[Path], to: OutputFormat) -> None:
+    """Refuse to put anything before or after an XML or HTML document. Bad files do not count."""
+    if len(files) < 2 or to not in ("same", "html"):
+        return
+    closed = (file for file in files if to == "html" or format_of(file) is Format.XML)
+    first = next(_readable(closed), None)
+    if first and len(list(islice(_readable(files), 2))) == 2:
+        raise RespellError(
+            f"{'an HTML page' if to == 'html' else 'XML'} cannot share its output with other files",
+            path=first,
+            fix="Name a folder with -o, or ask for --to text or --to jsonl.",
+        )
+
+
+def _readable(files: Iterable[Path]) -> Iterator[Path]:
+    def read(file: Path) -> Path:
+        if file.is_file():  # A pipe cannot be tried.
+            for _ in open_document(file, Tokenizer("und")).passages():
+                pass
+        return file
+
+    return each_document(files, read, lambda error: None)
+
+
+def _append(write: Write, file: Path, stream: TextIO) -> None:
+    """Add a whole output to a stream, and end its last line."""
+    with tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as draft:
+        write(file, draft)
+        draft.seek(0)
+        block = ""
+        while following := draft.read(1 << 16):
+            stream.write(block := following)
+        stream.write("" if not block or block.endswith(("\n", "\r")) else "\n")

@@ -1,0 +1,66 @@
+"""A normalized document in its own format, or in one of the views."""
+
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Literal, get_args
+
+from respell.api.predictions import Predictor
+from respell.errors import RespellError
+from respell.files import StrPath
+from respell.formats.passages import Document, Passage
+from respell.formats.views.html_page import html_page
+from respell.formats.views.json_lines import json_lines
+from respell.formats.views.reading_text import reading_text
+from respell.models.base import Prediction
+
+OutputFormat = Literal["same", "text", "jsonl", "html"]
+TeiStyle = Literal["norm", "choice"]
+SUFFIXES = {"same": "", "text": ".txt", "jsonl": ".jsonl", "html": ".html"}
+
+
+def check_formats(to: str, tei: str) -> None:
+    """Refuse a name that is not one of the formats."""
+    if to not in get_args(OutputFormat):
+        raise RespellError(
+            f"there is no output format {to!r}", fix="Choose same, text, jsonl or html."
+        )
+    if tei not in get_args(TeiStyle):
+        raise RespellError(f"there is no TEI style {tei!r}", fix="Choose norm or choice.")
+
+
+def normalized(
+    document: Document, predictor: Predictor, progress: Callable[[int], None] | None = None
+) -> Iterator[tuple[Passage, list[Prediction]]]:
+    """Yield each passage with a prediction for each of its tokens."""
+    done = 0
+    for passage in document.passages():
+        predictions = predictor.passage(passage)
+        yield passage, predictions
+        done += len(predictions)
+        if progress:
+            progress(done)
+
+
+def written(
+    document: Document,
+    path: StrPath,
+    predictor: Predictor,
+    to: OutputFormat,
+    progress: Callable[[int], None] | None,
+) -> Iterator[str]:
+    """Yield the output for the document in `path`, as its passages are read."""
+    passages = normalized(document, predictor, progress)
+    name = os.fsencode(path).decode(errors="replace")
+    match to:
+        case "text":
+            return reading_text(passages)
+        case "jsonl":
+            return json_lines(passages, name)
+        case "html":
+            return html_page(passages, Path(name).name, predictor.language)
+        case "same":
+            return (
+                document.render(passage, [prediction.word for prediction in predictions])
+                for passage, predictions in passages
+            )
