@@ -1,38 +1,35 @@
 """What each token becomes: the document's and the user's word first, and then the system's."""
 
-import json
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import accumulate, chain, islice, pairwise
-from typing import NamedTuple
 
-from respell.api.asking import ask
+from respell.api.asking import ask, is_by_label
+from respell.api.broken_words import put_together, take_apart
 from respell.api.overriding import cased_like, share_out
-from respell.api.rules import Match, Rules
-from respell.formats.passages import Passage, count_line_ends
-from respell.models.base import Alternative, Normalizer, Prediction
+from respell.api.rule_files import Entry
+from respell.api.rules import Rules
+from respell.api.slots import Slot, slots_of
+from respell.formats.passages import Passage
+from respell.models.base import Alternative, Normalizer, Prediction, Reader
+from respell.text.word_lists import Frequency, listed_frequency
+from respell.text.hyphens import Hyphens
+from respell.text.latin import LatinFinder
+from respell.text.numerals import roman_numerals
 from respell.text.tokens import Tokenizer, is_spelled, is_word, plain_form
 from respell.text.typography import typeset_like
 
-_DECIMALS = 4
 # No edit suits a Greek quotation in a German text, so its best candidate is any short, common word.
 # Only labels make a word in another script this likely.
 _MIN_CONFIDENCE_ACROSS_SCRIPTS = 0.5
 
 
-class _Slot(NamedTuple):
-    """A token, and what its document says of it."""
-
-    text: str
-    settled: str | None = None
-    """The form that it gets, whatever else is said."""
-    is_stub: bool = False
-    spaced: bool = False
-    joinable: bool = False
-
-
 class Predictor:
-    """A system, with all that may overrule it."""
+    """A system, with all that may overrule it.
+
+    The first of these to speak of a token decides: the document, the user's rules, the guards for
+    elisions, Latin and numerals, and the system if it is sure enough.
+    """
 
     def __init__(
         self,
@@ -45,51 +42,70 @@ class Predictor:
         self._system, self._min_confidence = system, min_confidence
         self._rules = rules or Rules(language)
         self._tokenizer = Tokenizer(language)
+        self._frequency: Frequency = (
+            system.frequency if isinstance(system, Reader) else listed_frequency(language)
+        )
+        self._hyphens = Hyphens(language, self._frequency, self._rules.covers)
+        self._latin = LatinFinder(language, self._frequency)
 
     def tokens(self, sentences: Sequence[Sequence[str]]) -> list[list[Prediction]]:
         """Return a prediction for every token. None is merged."""
-        predictions = iter(self._predict([list(map(_Slot, tokens)) for tokens in sentences]))
+        predictions = iter(self._predict([list(map(Slot, tokens)) for tokens in sentences]))
         return [list(islice(predictions, len(tokens))) for tokens in sentences]
 
     def passage(self, passage: Passage) -> list[Prediction]:
         """Return a prediction for every token. One that was merged has an empty word."""
-        stubs, end = self._tokenizer.stubs(passage.text), 0
-        sentences: list[list[_Slot]] = []
-        for tokens in passage.sentences:
-            sentences.append([])
-            for text, start, stop in tokens:
-                is_kept = start in passage.protected
-                settled = passage.given.get(start, text if is_kept and start not in stubs else None)
-                joinable = start in passage.joinable
-                spaced = start > end and (joinable or passage.text[end:start] != "\n")
-                sentences[-1].append(_Slot(text, settled, is_kept, spaced, joinable))
-                end = stop
-        return self._predict(sentences)
+        return self._predict(slots_of(passage, self._tokenizer))
 
-    def _predict(self, sentences: Sequence[Sequence[_Slot]]) -> list[Prediction]:
-        slots = list(chain.from_iterable(sentences))
-        spans = [range(*ends) for ends in pairwise(accumulate(map(len, sentences), initial=0))]
+    def _predict(self, sentences: Sequence[Sequence[Slot]]) -> list[Prediction]:
+        parts = take_apart(list(chain.from_iterable(sentences)), self._hyphens, self._system)
+        starts = list(accumulate(map(len, parts), initial=0))
+        ends = pairwise(accumulate(map(len, sentences), initial=0))
+        spans = [range(starts[first], starts[last]) for first, last in ends]
+        predictions = iter(self._decide(list(chain.from_iterable(parts)), spans))
+        return [put_together(slots, list(islice(predictions, len(slots)))) for slots in parts]
+
+    def _decide(self, slots: Sequence[Slot], sentences: Sequence[range]) -> list[Prediction]:
         tokens = [slot.text for slot in slots]
         fixed = {i: slot.text for i, slot in enumerate(slots) if slot.is_stub}
-        fixed |= {i: slot.settled for i, slot in enumerate(slots) if slot.settled is not None}
-        firsts = {next((i for i in span if is_word(tokens[i])), -1) for span in spans}
-        spaced, is_open = [slot.spaced for slot in slots], [slot.settled is None for slot in slots]
-        for match in self._rules.matches(tokens, spaced, is_open):
-            forms = self._obey(match, slots[match.start : match.end], match.start in firsts)
-            fixed.update(enumerate(forms, match.start))
-        free = [i not in fixed and is_spelled(token) for i, token in enumerate(tokens)]
+        numerals: set[int] = set()
+        for sentence in sentences:
+            words = tokens[sentence.start : sentence.stop]
+            fixed |= {sentence[i]: words[i] for i in self._latin.runs(words)}
+            numerals |= {sentence[i] for i in roman_numerals(words, self.language, self._frequency)}
+        fixed |= self._by_rules(slots, sentences)
+        fixed |= {i: slot.kept for i, slot in enumerate(slots) if slot.kept is not None}
+
+        free = [
+            is_spelled(x) and i not in fixed and i not in numerals for i, x in enumerate(tokens)
+        ]
         joinable = [slot.joinable and free[i] and free[i - 1] for i, slot in enumerate(slots)]
-        predictions = ask(self._system, self.language, tokens, spans, joinable)
+        predictions = ask(self._system, self.language, tokens, sentences, joinable)
         heads = [i for i, prediction in enumerate(predictions) if prediction.word or not tokens[i]]
         for start, end in pairwise([*heads, len(tokens)]):
+            token, prediction = tokens[start], predictions[start]
             if start in fixed:
                 predictions[start] = Prediction(fixed[start], 1.0)
-            elif not self._accepts(tokens[start], predictions[start]):
-                predictions[start:end] = _held_back(tokens[start:end], predictions[start])
+            elif start in numerals and not is_by_label(self._system, token, prediction):
+                predictions[start] = Prediction(token, 1.0)
+            elif not self._accepts(token, prediction):
+                predictions[start:end] = _held_back(tokens[start:end], prediction)
         return predictions
 
-    def _obey(self, match: Match, slots: Sequence[_Slot], starts_sentence: bool) -> list[str]:
-        tokens, entry = [slot.text for slot in slots], match.entry
+    def _by_rules(self, slots: Sequence[Slot], sentences: Sequence[range]) -> dict[int, str]:
+        tokens, spaced = [slot.text for slot in slots], [slot.spaced for slot in slots]
+        openings = set()
+        for sentence in sentences:
+            first = next((i for i in sentence if is_word(tokens[i])), sentence.start)
+            openings |= {*range(sentence.start, first + 1)}
+        forms: dict[int, str] = {}
+        is_open = [slot.kept is None for slot in slots]
+        for start, end, entry in self._rules.matches(tokens, spaced, is_open):
+            forms.update(enumerate(self._obey(entry, slots[start:end], start in openings), start))
+        return forms
+
+    def _obey(self, entry: Entry, slots: Sequence[Slot], starts_sentence: bool) -> list[str]:
+        tokens = [slot.text for slot in slots]
         if entry.modern is None:
             return tokens
         written = " ".join(map(plain_form, tokens))
@@ -129,31 +145,3 @@ def changes_script(token: str, word: str) -> bool:
 def _scripts(word: str) -> set[str]:
     """Return the first words of the letters' Unicode names, such as GREEK and LATIN."""
     return {unicodedata.name(letter, "").partition(" ")[0] for letter in word if letter.isalpha()}
-
-
-def predict(
-    normalizer: Normalizer, sentences: Sequence[Sequence[str]], language: str, min_confidence: float
-) -> list[list[Prediction]]:
-    """Return a prediction for every token, whether or not the normalizer was shown it."""
-    return Predictor(normalizer, language, None, min_confidence).tokens(sentences)
-
-
-def json_lines(file: str, passage: Passage, predictions: Sequence[Prediction]) -> Iterator[str]:
-    """Yield a line of JSON for each token of a passage."""
-    line, position = passage.line, 0
-    for token, (word, confidence, others) in zip(passage.tokens(), predictions, strict=True):
-        line += count_line_ends(passage.text[position : token.start])
-        position = token.start
-        record: dict[str, object] = {"file": file, "line": line}
-        if passage.start is not None:
-            record |= {"start": passage.start + token.start, "end": passage.start + token.end}
-        record |= {
-            "token": token.text,
-            "word": word,
-            "confidence": None if confidence is None else round(confidence, _DECIMALS),
-            "alternatives": [
-                {"word": other, "probability": round(probability, _DECIMALS)}
-                for other, probability in others
-            ],
-        }
-        yield json.dumps(record, ensure_ascii=False) + "\n"

@@ -2,6 +2,10 @@
 
 import unicodedata
 
+_ALIKE = str.maketrans(
+    {"v": "u", "j": "i", "y": "i", "ꝛ": "r", "æ": "ae", "œ": "oe", "’": "'", "⁊": "&"}
+)
+
 
 def strip_marks(word: str) -> str:
     """Return `word` decomposed (NFD) and without its combining marks: `mögen` gives `mogen`."""
@@ -14,3 +18,8 @@ def strip_marks(word: str) -> str:
 def round_letters(word: str) -> str:
     """Return `word` with today's shapes for the long s and the r rotunda."""
     return word.replace("ſ", "s").replace("ꝛ", "r")
+
+
+def skeleton(word: str) -> str:
+    """Return `word` without what old spelling varies most freely: case, marks, u/v and i/j/y."""
+    return strip_marks(word.casefold()).translate(_ALIKE)

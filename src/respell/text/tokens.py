@@ -14,7 +14,8 @@ _LETTER = r"[\p{L}\p{M}\p{Nd}\p{Co}⁊]"
 # Soft hyphens and zero-width joiners, the Catalan l·l, and the marks in Hebrew abbreviations.
 _JOINERS = r"""[\xad\u200c\u200d]++|(?<=[lL])·(?=[lL])|(?<=\p{Hebrew})["׳״](?=\p{Hebrew})"""
 _APOSTROPHE = "['’]"
-_LINE_BREAK = r"[-‐¬⸗=\xad][ \t]{0,80}(?:\r\n?|\n)[ \t]{0,80}"
+# Some transcriptions have the printer's hyphen and their own mark for it: `¬-`.
+_LINE_BREAK = r"(?:[¬\xad]-|[-‐‑¬⸗⹀=\xad])[ \t]{0,80}(?:\r\n?|\n)[ \t]{0,80}"
 # Here an apostrophe ends an elided word (l'ame). Elsewhere it is part of one (serv'd).
 _ELIDING_LANGUAGES = frozenset({"ca", "co", "fr", "fur", "it", "oc", "rm", "sc", "scn", "wa"})
 
@@ -25,6 +26,7 @@ _WORD_START = regex.compile(_FIRST)
 _STUB = regex.compile(
     rf"{_APOSTROPHE}(?:(?<=(?<!\w)(?P<stub>\p{{L}}{{1,2}}).)(?!\w)|(?<!\w.)(?P<stub>\p{{Ll}}{{1,2}})(?!\w))"
 )
+_ET_CETERA = regex.compile(r"(?<=&)(?P<stub>ca?)(?!\w)")
 _DIGIT = regex.compile(r"\p{Nd}")
 
 
@@ -54,12 +56,12 @@ class Tokenizer:
         return [Token(match[0], *match.span()) for match in self._token.finditer(text)]
 
     def stubs(self, text: str) -> frozenset[int]:
-        """Return where the remains of elided words start, as in `th'` and `'em`.
+        """Return where the remains of elided words start, as in `th'`, `'em` and `&c`.
 
         Their apostrophes cannot be told from quotation marks, and must stay. So must they.
         """
         matches = _STUB.finditer(text) if self._has_stubs else ()
-        return frozenset(match.start("stub") for match in matches)
+        return frozenset(match.start("stub") for match in (*matches, *_ET_CETERA.finditer(text)))
 
     def modern_words(self, line: str) -> list[str]:
         """Return the words of one line as a lexicon has them: lower-case, with 0 for a digit."""

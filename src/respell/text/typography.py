@@ -3,6 +3,7 @@
 from rapidfuzz.distance import Levenshtein
 
 from respell.text.casing import lower, restore_case
+from respell.text.folding import skeleton
 from respell.text.tokens import LINE_BREAK, plain_form
 
 
@@ -24,13 +25,39 @@ def typeset_like(word: str, token: str) -> str:
 
 
 def break_like(word: str, token: str) -> str:
-    """Break `word` over the lines that `token` is broken over, at the corresponding letters."""
+    """Break `word` over the lines that `token` is broken over, at the corresponding letters.
+
+    If `word` has a hyphen of its own there, the token's hyphen stands for it.
+    """
     if word == token or not LINE_BREAK.search(token):
         return word
     first_half, line_break, rest = LINE_BREAK.split(token, maxsplit=1)
-    cut = corresponding_position(len(plain_form(first_half)), plain_form(token), word)
-    cut = max(1, min(cut, len(word) - 1))
-    return f"{word[:cut].rstrip()}{line_break}{break_like(word[cut:].lstrip(), rest)}"
+    left, right = plain_form(first_half), plain_form(rest)
+    if (cut := _own_hyphen(word, left, right)) is not None:
+        before, after = word[:cut], word[cut + 1 :]
+    else:
+        cut = max(1, min(corresponding_position(len(left), left + right, word), len(word) - 1))
+        before, after = word[:cut].rstrip(" -"), word[cut:].lstrip("-")
+    return f"{_half_like(before, first_half)}{line_break}{_half_like(after.lstrip(), rest)}"
+
+
+def _half_like(word: str, half: str) -> str:
+    return half if word == plain_form(half) else break_like(word, half)
+
+
+def _own_hyphen(word: str, left: str, right: str) -> int | None:
+    """Find the hyphen of `word` that parts it about as well as any cut into these halves."""
+
+    def edits(old: str, new: str) -> int:
+        return Levenshtein.distance(skeleton(old), skeleton(new))
+
+    costs = {
+        at: edits(left, word[:at]) + edits(right, word[at + 1 :])
+        for at in range(1, len(word) - 1)
+        if word[at] == "-"
+    }
+    best = min(costs, key=costs.__getitem__, default=None)
+    return best if best and costs[best] <= edits(left + right, word) else None
 
 
 def corresponding_position(position: int, source: str, word: str) -> int:

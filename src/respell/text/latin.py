@@ -1,0 +1,136 @@
+"""Find runs of Latin in vernacular text.
+
+Each word gets the log odds of being Latin. The runs are those of the best path through a chain of
+two states, in which a change of language costs less at punctuation than between two words.
+"""
+
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache, lru_cache
+from itertools import compress
+
+from respell.text.word_lists import Frequency, word_list
+from respell.text.folding import round_letters, strip_marks
+from respell.text.latin_words import ENDINGS, WORDS
+from respell.text.tokens import is_spelled, plain_form
+
+_SWITCH_AT_PUNCTUATION, _SWITCH_BETWEEN_WORDS = 2.25, 3.25
+_MOST_FOR_A_WORD, _MOST_FOR_AN_ENDING, _LEAST = 4.0, 2.5, -5.0
+_LONGEST_WORD = 100
+_UNLISTED_LATIN_WORD = 1e-5
+# Old spelling makes words that no modern lexicon has, and by chance a short one is Latin.
+_UNLISTED_SHORT_WORD, _UNLISTED_LONG_WORD = 1e-4, 5e-6
+_EVERYWHERE = frozenset({"a", "de", "e", "⁊", "amen", "christo", "christus", "iesus", "jesus"})
+_ROMANCE = ("es", "fr", "it", "pt")
+
+_LETTERS = str.maketrans({"v": "u", "j": "i", "æ": "ae", "œ": "oe"})
+_E_CAUDATA = "e\u0328"
+_FINAL_NASAL = re.compile("(?<=[aeu])[\u0303\u0304]$")
+# Grave, acute and circumflex accents, bars for a nasal, and the diaeresis of aër.
+_LATIN_MARKS = re.compile("[\u0300-\u0304]|(?<=[ei])\u0308")
+_NOT_LATIN = re.compile(r"[^a-il-ux-z]|sh|[stc]z|cht|ou(?![aeiou])|a[ao]|gh|[aeo]y|^ll|nh[ao]|lh")
+_VOWEL = re.compile("[aeiou]")
+_RESPELLINGS = [
+    (re.compile(old), new)
+    for old, new in {
+        "[yj]": "i",
+        "i$": "y",
+        "^i(?=[aeou])": "j",
+        "^v(?![aeiouy])": "u",
+        "(?<![qgcdnpst])u(?=[aeio])": "v",
+        r"(.)\1": r"\1",
+        "^h": "",
+        "qua": "cua",
+        "am$": "ão",
+        "[dt]$": "ð",
+    }.items()
+]
+
+
+class LatinFinder:
+    """Weighs words against the modern lexicon of one language."""
+
+    def __init__(self, language: str, frequency: Frequency) -> None:
+        self._language, self._frequency = language, frequency
+        self._odds = lru_cache(maxsize=1 << 16)(self._log_odds)
+
+    def runs(self, tokens: Sequence[str]) -> Iterator[int]:
+        """Yield the places of the words of a sentence that stand in a run of Latin."""
+        if self._language == "la":
+            return
+        places, odds = [], []
+        for at, token in enumerate(tokens):
+            if (value := self._odds(token)) is not None:
+                places.append(at)
+                odds.append(value)
+        if max(odds, default=0) <= 0:
+            return
+        switches = [
+            _SWITCH_BETWEEN_WORDS if n and at == places[n - 1] + 1 else _SWITCH_AT_PUNCTUATION
+            for n, at in enumerate(places)
+        ]
+        yield from compress(places, _best_path(odds, switches))
+
+    def _log_odds(self, token: str) -> float | None:
+        if not is_spelled(token) or len(token) > _LONGEST_WORD:
+            return None
+        written = round_letters(plain_form(token).lower())
+        # Private-use characters are ligatures and abbreviations, in whatever language.
+        if written in _EVERYWHERE or any(unicodedata.category(x) == "Co" for x in written):
+            return 0.0
+        if len(written) == 1:
+            return -1.0
+        word = _latin_spelling(written)
+        if word in WORDS:
+            unlisted = _UNLISTED_SHORT_WORD if len(word) < 4 else _UNLISTED_LONG_WORD
+            odds = math.log(WORDS[word] / (self._vernacular(written) + unlisted))
+            return max(_LEAST, min(odds, _MOST_FOR_A_WORD))
+        if _NOT_LATIN.search(word) or not (ending := _ending(word)):
+            return _LEAST
+        odds = math.log(ENDINGS[ending] / _ending_shares(self._language)[ending])
+        odds = min(odds, _MOST_FOR_AN_ENDING if len(word) > 3 else -1.0)
+        if frequency := self._vernacular(written):
+            odds = min(odds, math.log(_UNLISTED_LATIN_WORD / frequency))
+        return max(_LEAST, odds)
+
+    def _vernacular(self, word: str) -> float:
+        """Return the frequency of the likeliest modern word that this is an old spelling of."""
+        forms = {word, strip_marks(word), *(old.sub(new, word) for old, new in _RESPELLINGS)}
+        accented = (f"{word[: v.end()]}\u0301{word[v.end() :]}" for v in _VOWEL.finditer(word))
+        forms |= {unicodedata.normalize("NFC", form) for form in accented}
+        return max(map(self._frequency, forms))
+
+
+def _latin_spelling(word: str) -> str:
+    letters = unicodedata.normalize("NFD", word).replace(_E_CAUDATA, "ae")
+    return _LATIN_MARKS.sub("", _FINAL_NASAL.sub("m", letters)).translate(_LETTERS)
+
+
+def _ending(word: str) -> str:
+    return next((word[i:] for i in range(1, len(word)) if word[i:] in ENDINGS), "")
+
+
+@cache
+def _ending_shares(language: str) -> Mapping[str, float]:
+    """Return how many of a language's words have each ending. With no list, assume the worst."""
+    if not (words := word_list(language, "small")):
+        return {ending: max(_ending_shares(x)[ending] for x in _ROMANCE) for ending in ENDINGS}
+    counts = Counter(_ending(strip_marks(word)) for word in words)
+    return {ending: (counts[ending] + 1) / len(words) for ending in ENDINGS}
+
+
+def _best_path(odds: Sequence[float], switches: Sequence[float]) -> list[bool]:
+    """Return whether each word is Latin. `switches` are the costs of a change before each."""
+    # With two states, Viterbi needs only how far the best Latin path is ahead of the other.
+    leads, lead = [], -math.inf
+    for value, switch in zip(odds, switches, strict=True):
+        lead = max(-switch, min(lead, switch)) + value
+        leads.append(lead)
+    path, is_latin = [], False
+    for lead, switch in zip(leads[::-1], [_SWITCH_AT_PUNCTUATION, *switches[:0:-1]], strict=True):
+        is_latin = lead > (-switch if is_latin else switch)
+        path.append(is_latin)
+    return path[::-1]
