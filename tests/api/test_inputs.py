@@ -2,7 +2,6 @@ import pytest
 
 from respell import RespellError
 from respell.api import inputs
-from respell.api.destinations import output_paths
 from respell.api.languages import built_in_languages, resolve_language
 
 
@@ -56,9 +55,14 @@ def test_long_text_is_sampled_evenly(tmp_path, monkeypatch):
     assert data.unlabelled == [[str(number)] for number in range(0, 100, 4)]
 
 
-def test_outputs_are_named_after_inputs(tmp_path):
-    assert output_paths(["a/x.txt"], f"{tmp_path}/new", "") == [tmp_path / "new"]
-    assert output_paths(["a/x.txt.gz"], f"{tmp_path}/new/", "") == [tmp_path / "new/x.txt"]
-    assert output_paths(["a/x.txt"], str(tmp_path), ".jsonl") == [tmp_path / "x.txt.jsonl"]
-    with pytest.raises(RespellError, match="would both be written"):
-        output_paths(["a/x.txt", "b/x.txt"], "new", "")
+def test_a_text_that_fails_halfway_contributes_nothing(tmp_path, monkeypatch):
+    monkeypatch.setattr(inputs, "MAX_TRAINING_TOKENS", 30)
+    (tmp_path / "1.txt").write_text("eins\n\nzwei")
+    (tmp_path / "2.txt").write_bytes(f"{'x' * 200} wort\n\n".encode() * 3000 + b"\0")
+    (tmp_path / "3.txt").write_text("drei")
+    errors = []
+    data = inputs.read_training_data("de", [tmp_path], [], None, on_error=errors.append)
+    assert data.unlabelled == [["eins"], ["zwei"], ["drei"]]
+    assert [error.path.name for error in errors] == ["2.txt"]
+    with pytest.raises(RespellError, match="binary"):
+        inputs.read_training_data("de", [tmp_path], [], None)

@@ -2,18 +2,20 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
 
+from respell.api.label_files import MAX_WORD_CHARACTERS, read_label_files
+from respell.errors import RespellError
 from respell.files import StrPath
-from respell.formats.documents import open_document
-from respell.formats.labels import Label, LabelTable, read_labels, report
+from respell.formats.documents import OnError, each_document, open_document
+from respell.formats.labels import Label
 from respell.formats.pairs import Pair
 from respell.models.base import TrainingData
-from respell.text.casing import lower, lower_dotted_i
+from respell.text.casing import lower_dotted_i
 from respell.text.sentences import MAX_SENTENCE_TOKENS
 from respell.text.tokens import Tokenizer, plain_form
 
-MAX_WORD_CHARACTERS = 100
-"""A longer token is no word. It is left as it is, and teaches nothing."""
 MAX_TRAINING_TOKENS = 1_000_000
 """Of more unlabelled text than this, evenly spaced sentences are used."""
 
@@ -31,46 +33,23 @@ def is_readable(token: str) -> bool:
 
 
 def read_training_data(
-    language: str, text: Sequence[StrPath], labels: Sequence[StrPath], dev: StrPath | None
+    language: str,
+    text: Sequence[StrPath],
+    labels: Sequence[StrPath],
+    dev: StrPath | None,
+    *,
+    on_error: OnError | None = None,
 ) -> TrainingData:
-    """Read all files. Each table of labels is either text or a dictionary."""
-    labelled: list[list[Pair]] = []
-    dictionaries = []
-    for table in _tables(labels):
-        if table.is_dictionary():
-            _describe(table, "a dictionary")
-            _report_split_entries(table, Tokenizer(language))
-            dictionaries.append(table)
-        else:
-            _describe(table, "tokens in context")
-            labelled += _sentences(table, language)
-    dev_tables = _tables([] if dev is None else [dev])
-    for table in dev_tables:
-        _describe(table, "dev tokens")
+    """Read all files and folders. A file that goes to `on_error` contributes nothing."""
+    given = read_label_files(labels, language, on_error)
+    held = read_label_files([] if dev is None else [dev], language, on_error, as_dev=True)
+    dev_sentences = [*held.sentences, *([label] for label in held.dictionary(language))]
     return TrainingData(
-        labelled=labelled,
-        unlabelled=_thin_out(_unlabelled(text, language)),
-        dev=[sentence for table in dev_tables for sentence in _sentences(table, language)],
-        dictionary=_last_entries(dictionaries, language),
+        labelled=list(_sentences(given.sentences, language)),
+        unlabelled=_sample(text, language, on_error),
+        dev=list(_sentences(dev_sentences, language)),
+        dictionary=_pairs(given.dictionary(language), language),
     )
-
-
-def _tables(paths: Sequence[StrPath]) -> list[LabelTable]:
-    return [table.complete(MAX_WORD_CHARACTERS) for path in paths for table in read_labels(path)]
-
-
-def _describe(table: LabelTable, kind: str) -> None:
-    """Say how a table was read. One label is shown, so that swapped columns are noticed."""
-    labels = table.labels()
-    count = f"{len(labels):,} label{'s' * (len(labels) > 1)}"
-    changed = (x for x in labels if x.historical.lower() != x.modern.lower())
-    example = next((f", such as {x.historical} -> {x.modern}" for x in changed), "")
-    _log.info("%s: read as %s: %s%s", table.name, kind, count, example)
-
-
-def _report_split_entries(dictionary: LabelTable, tokenizer: Tokenizer) -> None:
-    split = [x for x in dictionary.labels() if len(tokenizer.tokens(x.historical)) > 1]
-    report(dictionary.name, "several tokens in plain text, so obeyed only in a token TSV", split)
 
 
 def _pairs(labels: Iterable[Label], language: str) -> list[Pair]:
@@ -80,49 +59,54 @@ def _pairs(labels: Iterable[Label], language: str) -> list[Pair]:
     ]
 
 
-def _sentences(table: LabelTable, language: str) -> Iterator[list[Pair]]:
-    for rows in table.sentences:
+def _sentences(runs: Iterable[Sequence[Label]], language: str) -> Iterator[list[Pair]]:
+    for rows in runs:
         for start in range(0, len(rows), MAX_SENTENCE_TOKENS):
             yield _pairs(rows[start : start + MAX_SENTENCE_TOKENS], language)
 
 
-def _last_entries(dictionaries: Sequence[LabelTable], language: str) -> list[Pair]:
-    """Keep one entry for each word: the last, as a correction is added at the end."""
+@dataclass
+class _Sample:
+    """Every sentence, or every second, fourth and so on: as many as the limit allows."""
 
-    def key(word: str) -> str:
-        return lower(plain_form(word), language)
+    kept: list[list[str]] = field(default_factory=list)
+    step: int = 1
+    sentences: int = 0
+    tokens: int = 0
 
-    last = {key(label.historical): label for table in dictionaries for label in table.labels()}
-    for table in dictionaries:
-        overruled = [
-            label
-            for label in table.labels()
-            if key(label.modern) != key(last[key(label.historical)].modern)
-        ]
-        report(table.name, "overruled by a later entry for the same word", overruled)
-    return _pairs(last.values(), language)
+    def extend(self, sentences: Iterable[list[str]]) -> None:
+        """Go on with more sentences. If reading them fails, the sample stays as it was."""
+        kept, step, number, tokens = self.kept, self.step, self.sentences, self.tokens
+        before = len(kept)
+        try:
+            for sentence in sentences:
+                if number % step == 0:
+                    kept.append(sentence)
+                    tokens += len(sentence)
+                    if tokens > MAX_TRAINING_TOKENS:
+                        kept, step = kept[::2], 2 * step
+                        tokens = sum(map(len, kept))
+                number += 1
+        except RespellError:
+            del self.kept[before:]
+            raise
+        self.kept, self.step, self.sentences, self.tokens = kept, step, number, tokens
 
 
-def _unlabelled(paths: Sequence[StrPath], language: str) -> Iterator[list[str]]:
-    tokenizer = Tokenizer(language)
-    for path in paths:
-        for passage in open_document(path, tokenizer).passages():
-            for sentence in passage.token_texts():
-                if tokens := [model_form(t, language) for t in sentence if is_readable(t)]:
-                    yield tokens
+def _sample(paths: Sequence[StrPath], language: str, on_error: OnError | None) -> list[list[str]]:
+    sample, tokenizer = _Sample(), Tokenizer(language)
+    for _ in each_document(paths, lambda x: sample.extend(_unlabelled(x, tokenizer)), on_error):
+        pass
+    if sample.step > 1:
+        _log.info("The text is long: learning from one sentence in %d", sample.step)
+    return sample.kept
 
 
-def _thin_out(sentences: Iterable[list[str]]) -> list[list[str]]:
-    """Keep every sentence, or every second, fourth and so on: as many as the limit allows."""
-    kept: list[list[str]] = []
-    step, tokens = 1, 0
-    for number, sentence in enumerate(sentences):
-        if number % step == 0:
-            kept.append(sentence)
-            tokens += len(sentence)
-            if tokens > MAX_TRAINING_TOKENS:
-                kept, step = kept[::2], 2 * step
-                tokens = sum(map(len, kept))
-    if step > 1:
-        _log.info("The text is long: learning from one sentence in %d", step)
-    return kept
+def _unlabelled(path: Path, tokenizer: Tokenizer) -> Iterator[list[str]]:
+    for passage in open_document(path, tokenizer).passages():
+        # What markup protects is in another language, or no text. An elision is neither.
+        foreign = passage.protected and passage.protected - tokenizer.stubs(passage.text)
+        for sentence in passage.sentences:
+            texts = (token.text for token in sentence if token.start not in foreign)
+            if tokens := [model_form(t, tokenizer.language) for t in texts if is_readable(t)]:
+                yield tokens

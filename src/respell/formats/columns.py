@@ -74,6 +74,9 @@ def _is_title(row: Row) -> bool:
     first, *others = filter(None, row.cells)
     if not others:
         return True
+    # No token of three words stands for one that is so much shorter.
+    if first.count(" ") >= 2 and not any(2 * len(other) >= len(first) for other in others):
+        return True
     return bool(_METADATA.fullmatch(first)) and first[0].lower() != others[0][0].lower()
 
 

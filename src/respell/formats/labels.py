@@ -6,10 +6,13 @@ from dataclasses import dataclass
 from itertools import groupby, islice
 from typing import NamedTuple
 
+from rapidfuzz.distance import LCSseq
+
 from respell.errors import RespellError
 from respell.files import StrPath
 from respell.formats.columns import find_layout
-from respell.formats.documents import peek_text
+from respell.formats.documents import is_marked_up, peek_text
+from respell.formats.review.reading import Answer, mentions_format, read_answers
 from respell.formats.tables import Row, parse_rows, refuse_sentences
 from respell.formats.workbooks import is_workbook, read_sheets
 from respell.text.tokens import is_word
@@ -74,16 +77,42 @@ class LabelTable:
         return (max(repeats, gaps) - 1) * _ROWS_PER_IRREGULARITY <= len(labels)
 
 
+@dataclass(frozen=True)
+class ReviewTable(LabelTable):
+    """The checked rows of a review sheet. Its labels are the words that were given one form."""
+
+    varying: list[Answer]
+    """The words that were given several."""
+
+    def complete(self, max_characters: int) -> "LabelTable":
+        """Return the rows of a sensible length. A sheet that nobody has begun has none."""
+        if not self.labels() and not self.varying:
+            _log.warning("%s: no row is checked, so there is no label in it", self.name)
+        sentences = super().complete(max_characters).sentences if self.labels() else []
+        return ReviewTable(self.name, sentences, self.varying)
+
+    def is_dictionary(self) -> bool:
+        """Answers are about words, not about places."""
+        return True
+
+
 def read_labels(path: StrPath) -> list[LabelTable]:
     """Read a TSV or CSV file, or each sheet of a workbook."""
     if not is_workbook(path):
-        rows = list(islice(parse_rows(peek_text(path)[1], path), MAX_ROWS + 1))
-        return [_table(rows, str(path))]
+        if is_marked_up(path):
+            raise RespellError(
+                "this is XML or CoNLL-U, not a table",
+                path=path,
+                fix="Give a TSV, CSV or xlsx file with a word and its modern form on each row.",
+            )
+        head, pieces = peek_text(path)
+        parsed = parse_rows(pieces, path, quoted=mentions_format(head))
+        return [_table(list(islice(parsed, MAX_ROWS + 1)), str(path))]
     tables, errors = [], []
     for sheet, rows in read_sheets(path).items():
         name = f"{path}, sheet {sheet!r}"
         try:
-            tables.append(_table(list(refuse_sentences(iter(rows), name)), name))
+            tables.append(_table(rows, name))
         except RespellError as error:
             errors.append(error)
     if not tables:
@@ -93,7 +122,7 @@ def read_labels(path: StrPath) -> list[LabelTable]:
     return tables
 
 
-def report(name: str, problem: str, rows: Sequence[Label | Row]) -> None:
+def report(name: str, problem: str, rows: Sequence[Label | Answer | Row]) -> None:
     """Warn once of all `rows` that have the same problem."""
     if rows:
         lines = ", ".join(str(row.line) for row in rows[:5])
@@ -106,6 +135,12 @@ def _table(rows: list[Row], name: str) -> LabelTable:
         raise RespellError(
             f"there are more rows than the limit of {MAX_ROWS:,}", path=name, fix="Use fewer."
         )
+    if answers := read_answers(rows, name):
+        for problem, unusable in answers.unusable.items():
+            report(name, f"{problem}, so not used", unusable)
+        rules = [Label(x.word, x.forms[0], x.line) for x in answers.checked if len(x.forms) == 1]
+        return ReviewTable(name, [rules], [x for x in answers.checked if len(x.forms) > 1])
+    refuse_sentences(iter(rows), name)
     layout = find_layout(rows, name)
     titles = [row for row in rows[: layout.first_row - layout.has_header] if any(row.cells)]
     report(name, "read as a title, not as a label", titles)
@@ -113,6 +148,9 @@ def _table(rows: list[Row], name: str) -> LabelTable:
         Label(row.cell(layout.historical), row.cell(layout.modern), row.line)
         for row in rows[layout.first_row :]
     ]
+    if not layout.has_header and _looks_like_a_heading(labels):
+        pair = f"{labels[0].historical} -> {labels[0].modern}"
+        report(name, f"read as the label {pair}; if that is a heading, delete it", labels[:1])
     for label in labels:
         if any(control in label.historical + label.modern for control in "\t\n\r\x1b"):
             raise RespellError(
@@ -123,3 +161,10 @@ def _table(rows: list[Row], name: str) -> LabelTable:
             )
     runs = groupby(labels, key=lambda label: bool(label.historical or label.modern))
     return LabelTable(name, [list(run) for filled, run in runs if filled])
+
+
+def _looks_like_a_heading(labels: Sequence[Label]) -> bool:
+    """Tell whether the first row has two words that are no spellings of each other."""
+    historical, modern = labels[0].historical.casefold(), labels[0].modern.casefold()
+    shorter = min(len(historical), len(modern))
+    return shorter >= 3 and 2 * LCSseq.similarity(historical, modern) < shorter

@@ -29,14 +29,20 @@ class Row(NamedTuple):
         return self.cells[column] if column < len(self.cells) else ""
 
 
-def parse_rows(pieces: Iterator[str], path: StrPath) -> Iterator[Row]:
-    """Yield the rows of a table of tokens, blank ones included."""
+def parse_rows(pieces: Iterator[str], path: StrPath, *, quoted: bool = False) -> Iterator[Row]:
+    """Yield the rows of a table of tokens, blank ones included.
+
+    `quoted` says that a spreadsheet may have written it: then even in TSV, a cell in quotation
+    marks can run over several lines, and any column can hold sentences.
+    """
     lines = split_lines(_within_line_limit(pieces, path))
     head = list(islice(lines, _SNIFFED_LINES))
     if hint := _SEPARATOR_HINT.fullmatch(head[0].strip()):
         separator, head[0] = hint[1], ""
     else:
         separator = _separator(head)
+    if quoted:
+        return _quoted_rows(chain(head, lines), separator, path)
     if separator == "\t":
         rows = _tsv_rows(chain(head, lines), _is_quoted(head))
     else:
@@ -114,8 +120,15 @@ def _csv_rows(lines: Iterable[str], separator: str, width: int, path: StrPath) -
     unquoted = {f'"{separator}"': f'""""{separator}""""'}
     if width == 2:
         unquoted[separator * 3] = f'"{separator}"{separator}"{separator}"'
+    mended = (unquoted.get(line, line) for line in lines)
+    return _quoted_rows(mended, separator, path, starts_with_token=True)
+
+
+def _quoted_rows(
+    lines: Iterable[str], separator: str, path: StrPath, *, starts_with_token: bool = False
+) -> Iterator[Row]:
     reader = csv.reader(
-        (f"{unquoted.get(line, line.rstrip())}\n" for line in lines),
+        (f"{line.rstrip()}\n" for line in lines),
         delimiter=separator,
         skipinitialspace=True,
         strict=True,
@@ -123,7 +136,7 @@ def _csv_rows(lines: Iterable[str], separator: str, width: int, path: StrPath) -
     number = 1
     try:
         for cells in reader:
-            if any("\n" in cell for cell in cells[:1]):
+            if starts_with_token and any("\n" in cell for cell in cells[:1]):
                 raise csv.Error
             yield Row(number, [cell.strip() for cell in cells])
             number = reader.line_num + 1
@@ -132,5 +145,7 @@ def _csv_rows(lines: Iterable[str], separator: str, width: int, path: StrPath) -
             "a quoted cell does not end where its column does",
             path=path,
             line=number,
-            fix='In CSV, the token " is written """". Or separate the columns by tabs.',
+            fix='In CSV, the token " is written """". Or separate the columns by tabs.'
+            if starts_with_token
+            else 'Put the cell between two ", and double each " inside it.',
         ) from None

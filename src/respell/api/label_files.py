@@ -1,0 +1,151 @@
+"""Read labels from tables, review sheets, marked-up documents, and folders of them."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from respell.api.common_words import count_common
+from respell.api.document_labels import read_document_labels
+from respell.errors import RespellError
+from respell.files import StrPath
+from respell.formats.documents import OnError, each_document, is_marked_up
+from respell.formats.labels import Label, LabelTable, ReviewTable, read_labels, report
+from respell.formats.review.reading import Answer
+from respell.text.casing import lower
+from respell.text.tokens import Tokenizer, plain_form
+
+MAX_WORD_CHARACTERS = 100
+"""A longer token is no word. It is left as it is, and teaches nothing."""
+
+_LEAST_SIGNS_OF_REVERSAL = 3
+_WHAT_COUNTS = (
+    "Labels are w/@norm, choice/orig/reg, Norm= or rows of a table. "
+    "Give documents without them as --text."
+)
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass
+class Labels:
+    """The labels of some files, by what they mean."""
+
+    sentences: list[list[Label]] = field(default_factory=list)
+    """Tokens in context, which are evidence."""
+    dictionaries: list[tuple[str, list[Answer]]] = field(default_factory=list)
+    """The name and the entries of each dictionary and review sheet."""
+    marked_words: list[Label] = field(default_factory=list)
+    """The words of partly normalized documents, which any entry overrules."""
+
+    def add(self, other: "Labels") -> None:
+        """Append the labels of a later file."""
+        self.sentences += other.sentences
+        self.dictionaries += other.dictionaries
+        self.marked_words += other.marked_words
+
+    def dictionary(self, language: str) -> list[Label]:
+        """Return a label for each form of each word. Of two entries, the later one holds."""
+
+        def key(word: str) -> str:
+            return lower(plain_form(word), language)
+
+        last = {key(entry.word): entry for _, entries in self.dictionaries for entry in entries}
+        for name, entries in self.dictionaries:
+            overruled = [
+                entry
+                for entry in entries
+                if set(map(key, entry.forms)) != set(map(key, last[key(entry.word)].forms))
+            ]
+            report(name, "overruled by a later entry for the same word", overruled)
+        marked = [label for label in self.marked_words if key(label.historical) not in last]
+        return [*marked, *_spread(last.values())]
+
+    def every_label(self) -> list[Label]:
+        """Return all labels, whatever they mean."""
+        entries = (entry for _, entries in self.dictionaries for entry in entries)
+        in_context = (label for sentence in self.sentences for label in sentence)
+        return [*in_context, *self.marked_words, *_spread(entries)]
+
+
+def read_label_files(
+    paths: Sequence[StrPath], language: str, on_error: OnError | None, *, as_dev: bool = False
+) -> Labels:
+    """Read labels, and say how. Only for a file in a folder does an error go to `on_error`."""
+    labels, tokenizer = Labels(), Tokenizer(language)
+
+    def read(file: Path) -> Labels:
+        if is_marked_up(file):
+            return _of_document(file, tokenizer, is_named=file == Path(path))
+        return _of_tables(file, tokenizer, as_dev=as_dev)
+
+    for path in paths:
+        is_folder = Path(path).is_dir()
+        found = list(each_document([path], read, on_error if is_folder else None))
+        if is_folder and not any(each != Labels() for each in found):
+            raise RespellError("no file in this folder has labels", path=path, fix=_WHAT_COUNTS)
+        for each in found:
+            labels.add(each)
+    return labels
+
+
+def _of_document(path: Path, tokenizer: Tokenizer, *, is_named: bool) -> Labels:
+    sentences, words, reading = read_document_labels(path, tokenizer)
+    short = (list(filter(_is_short, sentence)) for sentence in sentences)
+    labels = Labels(list(filter(None, short)), [], list(filter(_is_short, words)))
+    if every := labels.every_label():
+        _describe(str(path), reading, every)
+    elif is_named:
+        raise RespellError("this document has no labels", path=path, fix=_WHAT_COUNTS)
+    else:
+        _log.info("%s: has no labels", path)
+    return labels
+
+
+def _of_tables(path: Path, tokenizer: Tokenizer, *, as_dev: bool) -> Labels:
+    labels = Labels()
+    for table in [table.complete(MAX_WORD_CHARACTERS) for table in read_labels(path)]:
+        _warn_of_reversal(table, tokenizer.language)
+        entries = [Answer(x.historical, (x.modern,), x.line) for x in table.labels()]
+        if isinstance(table, ReviewTable):
+            entries = sorted([*entries, *table.varying], key=lambda entry: entry.line)
+            _describe(table.name, "a review sheet", _spread(entries), len(entries))
+            labels.dictionaries.append((table.name, entries))
+        elif as_dev or not table.is_dictionary():
+            _describe(table.name, "dev tokens" if as_dev else "tokens in context", table.labels())
+            labels.sentences += table.sentences
+        else:
+            _describe(table.name, "a dictionary", table.labels())
+            split = [x for x in table.labels() if len(tokenizer.tokens(x.historical)) > 1]
+            report(table.name, "several tokens in plain text, so obeyed only in a token TSV", split)
+            labels.dictionaries.append((table.name, entries))
+    return labels
+
+
+def _is_short(label: Label) -> bool:
+    return max(len(label.historical), len(label.modern)) <= MAX_WORD_CHARACTERS
+
+
+def _spread(entries: Iterable[Answer]) -> list[Label]:
+    """Put a word's first form last, since a model that keeps only one form keeps the last."""
+    return [Label(x.word, form, x.line) for x in entries for form in reversed(x.forms)]
+
+
+def _describe(name: str, kind: str, labels: Sequence[Label], count: int | None = None) -> None:
+    """Say how a file was read. One label is shown, so that swapped columns are noticed."""
+    count = len(labels) if count is None else count
+    changed = (x for x in labels if x.historical.lower() != x.modern.lower())
+    example = next((f", such as {x.historical} -> {x.modern}" for x in changed), "")
+    _log.info("%s: read as %s: %s label%s%s", name, kind, f"{count:,}", "s" * (count != 1), example)
+
+
+def _warn_of_reversal(table: LabelTable, language: str) -> None:
+    changed = {x[:2] for x in table.labels() if x.historical.lower() != x.modern.lower()}
+    if len(changed) >= _LEAST_SIGNS_OF_REVERSAL:
+        old, new = (count_common(side, language) for side in zip(*changed, strict=True))
+        if old - new >= max(_LEAST_SIGNS_OF_REVERSAL, len(changed) / 5):
+            _log.warning(
+                "%s: the columns look swapped, as the historical one has more modern words than "
+                "the modern one. Head them `historical` and `modern` to say which is which",
+                table.name,
+            )
