@@ -12,6 +12,7 @@ include: "workflow/rules/baselines.smk"
 include: "workflow/rules/systems.smk"
 include: "workflow/rules/nmt.smk"
 include: "workflow/rules/adaptive.smk"
+include: "workflow/rules/review.smk"
 include: "workflow/rules/records.smk"
 
 

@@ -45,7 +45,7 @@ def test_entries_that_plain_text_never_matches_are_reported(tmp_path, caplog):
     (tmp_path / "words.tsv").write_text("&\tand\nwch.\twhich\nlou'd\tloved\nto day\ttoday\n")
     data = inputs.read_training_data("en", [], [tmp_path / "words.tsv"], None)
     assert len(data.dictionary) == 4
-    assert "lines 2, 4: several tokens in plain text" in caplog.text
+    assert "line 2: several tokens in plain text" in caplog.text
 
 
 def test_long_text_is_sampled_evenly(tmp_path, monkeypatch):

@@ -8,8 +8,10 @@ from respell import RespellError
 from respell.api.inputs import read_training_data
 from respell.api.predictions import Predictor
 from respell.api.review import write_review
+from respell.formats.plain_text import PlainText
 from respell.models import selection
 from respell.models.base import Alternative, Prediction
+from respell.text.tokens import Tokenizer
 
 GUESSES = {
     "vnd": Prediction("und", 0.9, (Alternative("uns", 0.08), Alternative("um", 0.001))),
@@ -66,6 +68,14 @@ def test_words_come_by_their_expected_errors(review):
 def test_a_second_form_is_shown_before_it_can_be_ruled_out(review, times, suggestion):
     row = review("".join(f"{n} das " for n in range(50)), "sagt, das er. " * times)["das"]
     assert (row["suggestion"], row["context 3"].count(", [das] er")) == (suggestion, 1)
+
+
+def test_merged_tokens_are_asked_as_one_word():
+    (passage,) = PlainText(["kam zu\n samen"], Tokenizer("de")).passages()
+    survey = selection.Survey("de")
+    survey.read(passage, [Prediction("kam", 1), Prediction("zusammen", 0.6), Prediction("")], "a")
+    (question,) = survey.questions(10)
+    assert question[:2] == ("zu samen", ("zusammen",))
 
 
 def test_words_with_labels_are_not_asked_again(review, tmp_path):

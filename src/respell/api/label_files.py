@@ -116,10 +116,14 @@ def _of_tables(path: Path, tokenizer: Tokenizer, *, as_dev: bool) -> Labels:
             labels.sentences += table.sentences
         else:
             _describe(table.name, "a dictionary", table.labels())
-            split = [x for x in table.labels() if len(tokenizer.tokens(x.historical)) > 1]
+            split = [x for x in table.labels() if _has_punctuation(x.historical, tokenizer)]
             report(table.name, "several tokens in plain text, so obeyed only in a token TSV", split)
             labels.dictionaries.append((table.name, entries))
     return labels
+
+
+def _has_punctuation(entry: str, tokenizer: Tokenizer) -> bool:
+    return len(tokenizer.tokens(entry)) > len(entry.split())
 
 
 def _is_short(label: Label) -> bool:

@@ -22,7 +22,7 @@ from respell.models.settings import SystemSettings
 
 PARAMS_FILE = "params.yaml"
 Size = Annotated[str, Field(pattern=r"^(0|all|(dict|all\+)?[1-9]\d*)$", coerce_numbers_to_str=True)]
-Protocol = Literal["makarov", "tang"]
+Protocol = Literal["makarov", "tang", "review"]
 PROTOCOLS: tuple[Protocol, ...] = get_args(Protocol)
 
 

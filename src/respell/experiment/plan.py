@@ -20,6 +20,7 @@ from respell.experiment.steps.scoring import (
 )
 from respell.experiment.systems.adaptive import plan_ranker
 from respell.experiment.systems.registry import SYSTEMS_UNDER
+from respell.experiment.systems.review import SHEET_WORDS
 
 RESULTS = Path("results")
 PARAMS_VARIABLE = "RESPELL_PARAMS"
@@ -107,6 +108,9 @@ def _check_size(place: str, cell: Cell, study: Study) -> None:
         sizes = ["all", *(one.n for one in study.resplits if one.corpus == cell.corpus)]
         allowed = cell.n in sizes
         fix = f"Valid here: {', '.join(sizes)}. Further sizes are defined under `resplits`."
+    elif cell.protocol == "review":
+        allowed = cell.n.isdigit() and (cell.system == "random" or int(cell.n) <= SHEET_WORDS)
+        fix = f"Name a number of tokens, or of at most {SHEET_WORDS:,} words."
     else:
         allowed = not cell.n.startswith("all+")
         fix = "Name a resplit in a block with `protocol: tang`."

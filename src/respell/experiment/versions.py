@@ -28,6 +28,8 @@ METHOD_VERSIONS = {
     "drill": 1,
     "ranker": 1,
     "adaptive": 1,
+    "survey": 1,
+    "labelling": 1,
     "nmt": 1,
     "hybrid": 1,
     "record": 1,

@@ -77,16 +77,14 @@ class Survey:
         self._tallies: dict[str, Tally] = {}
 
     def read(self, passage: Passage, predictions: Sequence[Prediction], file: str) -> None:
-        """Count the words that are the model's to decide."""
+        """Count the words that are the model's to decide. Tokens that it merged are one word."""
         tokens, places = list(passage.tokens()), list(passage.places())
         heads = [index for index, prediction in enumerate(predictions) if prediction.word]
         for first, following in pairwise([*heads, len(tokens)]):
-            text, start, end = tokens[first]
-            # An answer is about one token, so it could neither confirm nor undo a merge.
-            is_merged = following > first + 1
-            if is_merged or start in passage.protected or start in passage.given:
+            start, end = tokens[first].start, tokens[following - 1].end
+            if start in passage.protected or start in passage.given:
                 continue
-            written = plain_form(text)
+            written = " ".join(plain_form(token.text) for token in tokens[first:following])
             word = lower(written, self._language)
             if word in self._known or not is_spelled(written):
                 continue

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 
-from respell.experiment.report import measures, overview
+from respell.experiment.report import measures, overview, review
 from respell.experiment.report.layout import Table
 from respell.experiment.report.makarov import accuracy, ambiguity, claims, corpora, dictionaries
 from respell.experiment.report.results import Results
@@ -42,7 +42,11 @@ _TANG: dict[str, Callable[[Results], Table]] = {
     "tang-cost": models.cost,
     **{f"tang-hypothesis-{n}": partial(hypotheses.evidence, n) for n in hypotheses.HYPOTHESES},
 }
-_TABLES: dict[str, Mapping[str, Callable[[Results], Table]]] = {"makarov": _MAKAROV, "tang": _TANG}
+_TABLES: dict[str, Mapping[str, Callable[[Results], Table]]] = {
+    "makarov": _MAKAROV,
+    "tang": _TANG,
+    "review": {"review-accuracy": review.accuracy, "review-gains": review.gains},
+}
 
 
 def build_tables(results: Results) -> dict[str, Table]:

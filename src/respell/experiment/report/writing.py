@@ -74,7 +74,7 @@ def _write_metrics(folder: Path, protocols: Sequence[Results]) -> None:
         if accuracies:
             by_corpus = {corpus: round(value, 2) for corpus, value in accuracies.items()}
             metrics.setdefault(name, {})[row.n] = by_corpus
-        if len(accuracies) == len(row.cells) and row.n.isdigit():
+        if len(accuracies) == len(row.cells) and row.n.isdigit() and results.protocol == "makarov":
             if len(accuracies) < len(results.corpora):
                 name += f" on {' '.join(accuracies)}"
             curve.append([name, row.n, round(fmean(accuracies.values()), 2)])

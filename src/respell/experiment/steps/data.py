@@ -104,9 +104,12 @@ class Split(Step):
 
     def run(self) -> None:
         """Write the training data, which holds no label of U and nothing of the test set."""
-        data = split(self.corpus.load("train"), self.corpus.load("dev"), self.n, self.seed)
         with atomic_write(self.product) as file:
-            file.write(json.dumps(vars(data), ensure_ascii=False))
+            file.write(json.dumps(vars(self.draw()), ensure_ascii=False))
+
+    def draw(self) -> TrainingData:
+        """Choose what is labelled."""
+        return split(self.corpus.load("train"), self.corpus.load("dev"), self.n, self.seed)
 
     def load(self) -> TrainingData:
         """Read the training data."""

@@ -133,7 +133,7 @@ def plan_ranker(
 
 def plan_adaptive(
     catalog: Catalog, cell: Cell, *, wordfreq_alone: bool = False, use_dev: bool = True
-) -> Predict:
+) -> TrainAdaptive:
     """Return the step of an `adaptive` cell."""
     language = catalog.corpora[cell.corpus].language
     return TrainAdaptive(

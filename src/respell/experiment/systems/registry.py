@@ -13,6 +13,7 @@ from respell.experiment.systems.cased import plan_cased_adaptive, plan_cased_csm
 from respell.experiment.systems.nmt import plan_hybrid, plan_nmt
 from respell.experiment.systems.noisy_channel import plan_hmm, plan_rnn
 from respell.experiment.systems.reranking import plan_direct, plan_direct_rerank, plan_rerank
+from respell.experiment.systems.review import plan_answers, plan_random_tokens
 from respell.models.nmt.settings import ARCHITECTURES
 
 BEST_RELEASED = "best"
@@ -50,4 +51,14 @@ TANG_SYSTEMS = {
     "csmt-style": System(plan_cased_csmt),
     "adaptive": System(plan_cased_adaptive),
 }
-SYSTEMS_UNDER: dict[str, dict[str, System]] = {"makarov": SYSTEMS, "tang": TANG_SYSTEMS}
+# All three are the adaptive model. They differ in what was labelled for it.
+REVIEW_SYSTEMS = {
+    "review": System(plan_answers),
+    "frequent": System(plan_answers),
+    "random": System(plan_random_tokens),
+}
+SYSTEMS_UNDER: dict[str, dict[str, System]] = {
+    "makarov": SYSTEMS,
+    "tang": TANG_SYSTEMS,
+    "review": REVIEW_SYSTEMS,
+}

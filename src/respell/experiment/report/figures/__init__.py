@@ -17,6 +17,7 @@ FIGURES = {
     "makarov-figure-1": draw_ambiguity,
 }
 TANG_FIGURES = {"tang-bpe-sweep": draw_bpe_sweep}
+_FIGURES_UNDER = {"makarov": FIGURES, "tang": TANG_FIGURES}
 
 
 def build_figures(results: Results) -> dict[str, str]:
@@ -24,7 +25,7 @@ def build_figures(results: Results) -> dict[str, str]:
     drawings = {}
     # Starting from the defaults keeps a user's matplotlibrc out of committed files.
     with matplotlib.style.context(STYLE, after_reset=True):
-        for name, draw in (TANG_FIGURES if results.protocol == "tang" else FIGURES).items():
+        for name, draw in _FIGURES_UNDER.get(results.protocol, {}).items():
             if figure := draw(results):
                 text = StringIO()
                 figure.savefig(text, format="svg", metadata={"Date": None, "Creator": None})
