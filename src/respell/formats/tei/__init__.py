@@ -1,0 +1,1 @@
+"""TEI editions, with `w/@norm` or `choice/orig/reg`."""

@@ -1,0 +1,1 @@
+"""What TEI, PAGE and ALTO share: reading XML with its offsets, and adding to its source."""
