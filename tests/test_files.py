@@ -1,9 +1,11 @@
 import bz2
 import gzip
+import io
 import lzma
 import os
 import re
 import unicodedata
+import zipfile
 
 import pytest
 from hypothesis import given, settings
@@ -13,6 +15,13 @@ from respell.errors import RespellError
 from respell.files import atomic_folder, atomic_write, read_lines, split_lines
 
 LINES = ["Größe für „alle“", "", "Ärger"]
+
+
+def archive(members):
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as file:
+        for name, text in members.items():
+            file.writestr(zipfile.ZipInfo(name), text)
+    return content.getvalue()
 
 
 def lines_of(tmp_path, content):
@@ -51,6 +60,24 @@ def test_the_first_accent_may_come_late_or_last(tmp_path, encoding):
     assert lines_of(tmp_path, ("plain\n" * 100_000 + "café").encode(encoding))[-1] == "café"
 
 
+@pytest.mark.parametrize(
+    ("declared", "encoding", "text"),
+    [
+        ("ISO-8859-2", "iso8859-2", "žena"),
+        ("koi8-r", "koi8-r", "город"),
+        ("ISO-8859-1", "cp1252", "„für“"),
+        ("ISO-8859-1", "utf-8", "für"),
+        ("UTF-8", "cp1252", "für"),
+        ("UTF-16", "utf-8", "für"),
+        ("hex", "cp1252", "für"),
+        ("unheard-of", "cp1252", "für"),
+    ],
+)
+def test_an_xml_declaration_is_believed_if_the_bytes_agree(tmp_path, declared, encoding, text):
+    lines = [f"<?xml version='1.0' encoding='{declared}'?>", f"<p>{text}</p>"]
+    assert lines_of(tmp_path, "\n".join(lines).encode(encoding)) == lines
+
+
 def test_a_character_may_straddle_two_blocks(tmp_path):
     text = "a" * ((1 << 18) - 1) + "ſo"
     assert lines_of(tmp_path, text.encode()) == [text]
@@ -72,7 +99,14 @@ def test_compression_is_recognized_and_truncation_named(tmp_path, compress):
     ("content", "message"),
     [
         (b"%PDF-1.7\n", "a PDF file"),
-        (b"PK\x03\x04....", "Word"),
+        (b"\r\n%PDF-1.4", "a PDF file"),
+        (b"{\\rtf1\\ansi", "Word .RTF"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1", "old Word"),
+        (archive({"[Content_Types].xml": "", "word/document.xml": ""}), r"Word file \(.docx"),
+        (archive({"mimetype": "application/vnd.oasis.opendocument.text"}), ".odt"),
+        (archive({"xl/workbook.xml": ""}), "Excel workbook"),
+        (archive({"page/1.xml": ""}), "zip archive, not text\nUnpack"),
+        (b"GIF89a", "an image"),
         (bytes(range(256)), "binary"),
         (b"\xef\xbb\xbfword\ncut\0\n", "line 2: .*binary"),
         ("ſo\nſehr\n".encode() + b"f\xfcr\n", "line 3: the byte 0xFC"),

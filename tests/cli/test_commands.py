@@ -103,16 +103,19 @@ def test_the_api_gives_the_model_of_the_command(run):
     assert (min(shares), max(shares)) == (0, 1)
 
 
-def test_a_tiny_lexicon_is_warned_of(run):
-    status, _, errors = run(f"{TRAIN} -o again --threads 1")
-    assert status == 0
+def test_training_warns_of_a_tiny_lexicon_and_goes_on_after_a_bad_file(run):
+    Path("bad.pdf").write_text("%PDF-1.4")
+    status, _, errors = run(f"{TRAIN} --text bad.pdf -o again --threads 1")
+    assert (status, respell.load("again").language) == (1, "qaa")
+    assert "bad.pdf: this is a PDF" in errors
     assert "warning: too few modern words" in errors
 
 
-def test_a_language_code_alone_is_enough(run):
+def test_a_language_code_alone_is_enough_and_a_bad_file_is_left_out(run):
     Path("is.txt").write_text("Hann uar ekki heima, og hún uar þar.\n" * 3, "utf-8")
-    status, output, _ = run("normalize is.txt --lang isl")
-    assert status == 0
+    Path("bad.xml").write_text("<TEI><text><p>uar")
+    status, output, errors = run("normalize bad.xml is.txt --lang isl")
+    assert (status, errors.count("bad.xml, line 1")) == (1, 1)
     assert output.startswith("Hann var ekki heima, og hún var þar.\n")
 
 

@@ -13,6 +13,7 @@ from respell.api.outputs import OutputFormat, TeiStyle, check_formats, normalize
 from respell.api.papers.model import FORMAT, PaperModel
 from respell.api.papers.systems import ADAPTIVE
 from respell.api.predictions import Predictor
+from respell.api.review import write_review
 from respell.api.rules import Rules
 from respell.api.threads import usable_threads
 from respell.errors import RespellError
@@ -173,8 +174,6 @@ class Model:
             progress: Is called with the number of tokens that are done.
 
         """
-        from respell.api.review import write_review
-
         labels, rules = path_list(labels), [*self._overrides, *self._protect]
         documents = find_documents(path_list(files), [output, *labels, *rules])
         check_outputs([output], [*documents, *labels, *rules])

@@ -19,7 +19,7 @@ class Failures:
 
     def __init__(self, inputs: Sequence[Path], is_needed: bool = True) -> None:
         self._inputs, self._is_needed = inputs, is_needed
-        self._total = len(set(inputs))
+        self._unspoiled = set(inputs)
         self.files: set[Path] = set()
 
     def __enter__(self) -> Self:
@@ -29,19 +29,20 @@ class Failures:
         self, kind: type | None, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
         if self.files and error is None:
-            raise RespellError(
-                f"{len(self.files):,} of {self._total:,} documents could not be read, "
-                f"and {'was' if len(self.files) == 1 else 'were'} left out"
-            )
+            bad, total = len(self.files), len(self.files) + len(self._unspoiled)
+            verb = "was" if bad == 1 else "were"
+            raise RespellError(f"{bad:,} of {total:,} files could not be read, and {verb} left out")
 
     def add(self, error: RespellError) -> None:
         """Report a file's error at once."""
-        if self._is_needed and self._total == 1:
+        self.files.add(file := Path(error.path or ""))
+        self._unspoiled.discard(file)
+        is_hopeless = self._is_needed and not self._unspoiled
+        if is_hopeless and len(self.files) == 1:
             raise error
         say(str(error))
-        self.files.add(Path(error.path or ""))
-        if self._is_needed and len(self.files) == self._total:
-            raise RespellError(f"none of the {self._total:,} documents could be read")
+        if is_hopeless:
+            raise RespellError(f"none of the {len(self.files):,} files could be read")
 
     def screen(self) -> list[Path]:
         """Return the inputs without those that a glance refuses, before any long work is done."""

@@ -13,9 +13,10 @@ from respell.files import StrPath, file_identity, read_text
 from respell.formats.conllu import Conllu
 from respell.formats.passages import Document
 from respell.formats.plain_text import PlainText
-from respell.formats.recognition import Format, recognize
+from respell.formats.recognition import Format, recognize, sentence_table
 from respell.formats.sentence_list import SentenceList
 from respell.formats.token_list import TokenList
+from respell.formats.xml.documents import open_xml
 from respell.text.tokens import Tokenizer
 
 OnError = Callable[[RespellError], None]
@@ -31,16 +32,14 @@ def open_document(path: StrPath, tokenizer: Tokenizer, *, choice: bool = False) 
     head, pieces = peek_text(path)
     match recognize(head, path):
         case Format.XML:
-            from respell.formats.xml.documents import open_xml
-
             return open_xml(path, pieces, tokenizer, choice=choice)
         case Format.CONLLU:
             return Conllu(pieces, path)
         case Format.TOKENS:
             return TokenList(pieces, path)
-        case Format.SENTENCES:
-            return SentenceList(pieces, path, tokenizer)
-        case Format.TEXT:
+        case Format.SENTENCES if table := sentence_table(head, path):
+            return SentenceList(pieces, path, table, tokenizer)
+        case _:
             return PlainText(pieces, tokenizer)
 
 

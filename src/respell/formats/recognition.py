@@ -3,12 +3,11 @@
 import re
 from enum import Enum, auto
 
-from rapidfuzz.distance import Levenshtein
-
 from respell.errors import RespellError
 from respell.files import StrPath, uncompressed_name
 from respell.formats.lines import LINE_END
-from respell.formats.sentence_list import SAMPLED_LINES, sentence_layout
+from respell.formats.sentence_list import SAMPLED_LINES
+from respell.formats.sentence_table import SentenceTable, find_sentences
 
 _HTML = re.compile(
     r"\s*(<\?xml[^>]*>\s*|<!--.*?-->\s*)*+<(!DOCTYPE\s+html|html)[\s>]", re.IGNORECASE | re.DOTALL
@@ -47,15 +46,23 @@ def recognize(head: str, path: StrPath) -> Format:
         )
     if _is_xml(head, suffix):
         return Format.XML
-    lines = LINE_END.split(head, SAMPLED_LINES)[:SAMPLED_LINES]
-    filled = [line for line in lines if line.strip()]
+    filled = [line for line in _first_lines(head) if line.strip()]
     if _is_conllu(filled, suffix):
         return Format.CONLLU
-    if (layout := sentence_layout(lines)) and (
-        suffix == ".tsv" or _are_parallel(filled, layout.historical, layout.modern)
-    ):
+    if sentence_table(head, path):
         return Format.SENTENCES
     return Format.TOKENS if suffix == ".tsv" or _hold_token_pairs(filled) else Format.TEXT
+
+
+def sentence_table(head: str, path: StrPath) -> SentenceTable | None:
+    """Return the table of sentences that starts with `head`, if it is one."""
+    suffix = uncompressed_name(path).suffix.lower()
+    table = find_sentences(_first_lines(head), "\t;," if suffix in (".tsv", ".csv") else "\t")
+    return table if table and (table.is_parallel or suffix == ".tsv") else None
+
+
+def _first_lines(head: str) -> list[str]:
+    return LINE_END.split(head, SAMPLED_LINES)[:SAMPLED_LINES]
 
 
 def _is_xml(head: str, suffix: str) -> bool:
@@ -73,13 +80,6 @@ def _is_conllu(lines: list[str], suffix: str) -> bool:
     if suffix in (".conllu", ".conllup") or any(map(_CONLLU_COMMENT.match, lines)):
         return 2 * sum(bool(_NUMBERED_ROW.match(row)) for row in rows) >= len(rows)
     return 2 * sum(bool(_CONLLU_ROW.fullmatch(row)) for row in rows) > len(rows)
-
-
-def _are_parallel(lines: list[str], old: int, modern: int) -> bool:
-    """Tell two versions of the same sentences from text with tabs in it."""
-    rows = [cells for line in lines if len(cells := line.split("\t")) > max(old, modern)]
-    alike = sum(Levenshtein.normalized_similarity(x[old], x[modern]) >= 0.5 for x in rows)
-    return alike >= max(3, 0.7 * len(lines))
 
 
 def _hold_token_pairs(lines: list[str]) -> bool:

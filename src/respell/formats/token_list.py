@@ -59,7 +59,6 @@ class TokenList:
 def _place(token: str, line: Line) -> Place:
     """Find a token, which was read in NFC and without a spreadsheet's quotes, on its line."""
     cell = line.text.partition("\t")[0].rstrip()
-    for form in (token, unicodedata.normalize("NFD", token)):
-        if (start := cell.find(form)) >= 0:
-            return line.place(start, start + len(form))
-    return line.place(len(cell) - len(cell.lstrip()), len(cell))
+    forms = (token, unicodedata.normalize("NFD", token))
+    found = [(start, start + len(form)) for form in forms if (start := cell.find(form)) >= 0]
+    return line.place(*min(found, default=(len(cell) - len(cell.lstrip()), len(cell))))

@@ -27,7 +27,7 @@ def html_page(document: Iterable[Normalized], title: str, language: str) -> Iter
         for suffix in ("css", "js", "html")
     )
     opening, closing = map(Template, template.split("$rows\n"))
-    body, rows = _Body(language), (row for row in rows_of(document) if row.words)
+    body, rows = _Body(language), (row for row in rows_of(document) if row.words or row.after)
     section = list(islice(rows, _SECTION_ROWS))  # A file that cannot be read gets no page.
     yield opening.substitute(
         title=escape(title),
@@ -56,13 +56,13 @@ class _Body:
             left, right = self._word(reading)
             old += [escape(gap), left]
             new += [escape(gap), right]
-        line = row.words[0][1].place.line
+        line = row.words[0][1].place.line if row.words else self._line
         number, self._line = "" if line == self._line else f' data-line="{line}"', line
         classes = "row" + " paragraph" * row.starts_paragraph + " aside" * row.is_aside
-        cell = f'dir="auto" lang="{self._language}"'
+        cell, end = f'dir="auto" lang="{self._language}"', escape(row.after)
         return (
-            f'<div class="{classes}"{number}><p class="old" {cell}>{"".join(old)}</p>'
-            f'<p class="new" {cell}>{"".join(new)}</p></div>\n'
+            f'<div class="{classes}"{number}><p class="old" {cell}>{"".join(old)}{end}</p>'
+            f'<p class="new" {cell}>{"".join(new)}{end}</p></div>\n'
         )
 
     def summary(self) -> str:
@@ -72,7 +72,7 @@ class _Body:
         return f"{counts}, {self._doubtful:,} doubtful."
 
     def _word(self, reading: Reading) -> tuple[str, str]:
-        """Return the two sides. Both are marked or neither, so the script can pair the marks."""
+        """Return the two sides. A doubt is marked on both, and the script pairs the marks."""
         old, new = escape(_on_one_line(reading.old)), escape(reading.new)
         is_changed = reading.new != in_one_piece(reading.old)
         if not is_changed and not is_word(reading.old):
@@ -80,15 +80,15 @@ class _Body:
         self._words += 1
         self._changed += is_changed
         self._lacks_confidences |= reading.confidence is None
-        tag = "b" if is_changed else "span"
+        new = f"<b>{new}</b>" if is_changed else new
         if reading.confidence is None or reading.confidence >= DOUBTFUL_BELOW:
-            return (f"<b>{old}</b>", f"<b>{new}</b>") if is_changed else (old, new)
+            return old, new
         self._doubtful += 1
         name = f"w{self._doubtful}"
         return (
-            f'<{tag} class="doubt">{old}</{tag}>',
+            f'<span class="doubt">{old}</span>',
             f'<button popovertarget="{name}" data-sure="{_percent(reading.confidence)}">'
-            f"<{tag}>{new}</{tag}></button>{_card(name, reading, reading.confidence)}",
+            f"{new}</button>{_card(name, reading, reading.confidence)}",
         )
 
 
@@ -96,7 +96,7 @@ def _card(name: str, reading: Reading, confidence: float) -> str:
     """List the chosen form and its alternatives."""
     forms = [(reading.new, confidence), *reading.alternatives[:_MAX_ALTERNATIVES]]
     listed = "".join(
-        f"<span><bdi>{escape(form)}</bdi> <small>{_percent(probability) or '&lt;1'}%</small></span>"
+        f"<span><bdi>{escape(form)}</bdi><small> {_percent(probability) or '&lt;1'}%</small></span>"
         for form, probability in forms
     )
     return f'<span popover id="{name}">{listed}</span>'

@@ -64,6 +64,7 @@ if (words.length) {
     if (word) select(word);
     else if (source && getSelection().isCollapsed) open(wordOf.get(source));
   });
+  addEventListener("beforeprint", () => current?.nextElementSibling.hidePopover?.());
   byId("doubts").hidden = false;
   showPosition();
 }
