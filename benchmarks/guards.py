@@ -8,12 +8,12 @@ from pathlib import Path
 
 from respell.files import read_lines
 from respell.formats.pairs import read_pairs
-from respell.text.word_lists import listed_frequency
 from respell.text.folding import round_letters
 from respell.text.hyphens import Hyphens
 from respell.text.latin import LatinFinder
 from respell.text.numerals import roman_numerals
 from respell.text.tokens import Tokenizer, is_spelled
+from respell.text.word_lists import listed_frequency
 
 CORPORA = {
     "de": "histnorm/datasets/historical/german/*.{part}.txt*",

@@ -34,7 +34,7 @@ def test_tokens(language, text, tokens):
     assert [token.text for token in Tokenizer(language).tokens(text)] == tokens.split()
 
 
-@pytest.mark.parametrize("hyphen", "-¬⸗=\xad")
+@pytest.mark.parametrize("hyphen", [*"-‑¬⸗⹀=\xad", "¬-"])
 @pytest.mark.parametrize("gap", ["\n", " \r\n\t"])
 def test_a_word_broken_at_a_line_end_is_one_token(hyphen, gap):
     (token,) = Tokenizer("de").tokens(f"Keü{hyphen}{gap}ſchhait")

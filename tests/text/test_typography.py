@@ -60,6 +60,11 @@ def test_setting_changes_nothing_but_case(token, word):
         ("shal-\nbe", "shall be", "shall-\nbe"),
         ("vn-\nver-\nſeht", "unversehrt", "un-\nver-\nsehrt"),
         ("a-\nh", "a", "a-\n"),
+        ("peut¬\neſtre", "peut-être", "peut¬\nêtre"),
+        ("Ein⸗\n vnd", "Ein- und", "Ein⸗\n und"),
+        ("dis-\nselhe", "disse-lhe", "dis-\nse-lhe"),
+        ("Nord-\nTeutſch-\nland", "Nord-Deutschland", "Nord-\nDeutsch-\nland"),
+        ("Su\u0308d-\nAmerika", "Süd-Amerika", "Su\u0308d-\nAmerika"),
     ],
 )
 def test_a_broken_word_keeps_its_line_breaks(token, word, expected):

@@ -3,66 +3,71 @@
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
+import regex
+
+from respell.api.rule_files import Entry
+from respell.api.slots import Slot
 from respell.text.casing import lower, restore_case
 from respell.text.tokens import Tokenizer, is_word, plain_form
-from respell.text.typography import corresponding_position
+from respell.text.typography import corresponding_position, typeset_like
+
+_INNER_CAPITAL = regex.compile(r"(?<=\p{L}\p{M}*)\p{Lu}")
 
 
-def cased_like(
-    modern: str, historical: str, written: str, language: str, *, starts_sentence: bool
-) -> str:
-    """Return the form for `written`, from an override of `historical` in whatever case.
+def obey(
+    entry: Entry, slots: Sequence[Slot], tokenizer: Tokenizer, guess: str, *, starts_sentence: bool
+) -> list[str]:
+    """Return a form for each slot. `guess` is what the system made of the first.
 
     An entry in small letters leaves the case to the text. Any other says what the case is.
     """
-    if modern == lower(modern, language) and historical == lower(historical, language):
-        return restore_case(modern, written, language)
-    if sum(map(str.isupper, written)) > 1 and written.isupper() and not historical.isupper():
-        return restore_case(modern, written, language)
-    first, first_written, first_entry = map(_initial, (modern, written, historical))
-    if first_written.isupper() and (starts_sentence or not first_entry.isupper()):
-        return modern.replace(first, restore_case(first, "Aa", language), 1)
-    if first_written.islower() and first_entry.isupper():
+    tokens, language = [slot.text for slot in slots], tokenizer.language
+    historical, modern, written = entry.historical, entry.modern, " ".join(map(plain_form, tokens))
+    if modern is None:
+        return tokens
+    first = _initial(modern)
+    is_in_capitals = written.isupper() and _capitals(written) > 1
+    if not _capitals(historical + modern) or (is_in_capitals and not historical.isupper()):
+        modern = restore_case(modern, written, language)
+        if len(tokens) > 1 and not is_in_capitals:  # `aller Hand` is not `allerHand`.
+            modern = _INNER_CAPITAL.sub(lambda capital: lower(capital[0], language), modern)
+    elif _initial(written).isupper():
+        if starts_sentence or not _initial(historical).isupper():
+            modern = modern.replace(first, restore_case(first, "Aa", language), 1)
+    elif _has_one_case(historical, modern) and not _initial(guess).isupper():
         # In `Vnd, Und` the capital is only that of the place where the user met the word.
-        return restore_case(lower(modern, language), written, language)
-    return modern
+        modern = lower(modern, language)
+    return list(map(typeset_like, _share_out(modern, slots, tokenizer), tokens))
 
 
-def share_out(
-    modern: str,
-    tokens: Sequence[str],
-    spaced: Sequence[bool],
-    joinable: Sequence[bool],
-    tokenizer: Tokenizer,
-) -> list[str]:
+def _share_out(modern: str, slots: Sequence[Slot], tokenizer: Tokenizer) -> list[str]:
     """Return a form for each token, so that together they read `modern`.
 
     Tokens are merged where `modern` lacks their boundary. If the format forbids that, each gets
     the letters that correspond to it, or stays as it is if there are none.
     """
-    if len(tokens) == 1:
+    if len(slots) == 1:
         return [modern]
-    words = [" " * (i > 0 and spaced[i]) + plain_form(token) for i, token in enumerate(tokens)]
+    words = [" " * (i > 0 and slot.spaced) + plain_form(slot.text) for i, slot in enumerate(slots)]
     cuts = _cuts(modern, words, tokenizer)
     boundaries = {edge for token in tokenizer.tokens(modern) for edge in (token.start, token.end)}
-    forms, head, start = [""] * len(tokens), 0, 0
+    forms, head, start = [""] * len(slots), 0, 0
     for i, cut in enumerate(cuts, 1):
         before, after = modern[start:cut], modern[cut:]
         has_space = before[-1:].isspace() or after[:1].isspace()
-        is_clean = before.strip() and after.strip() and cut in boundaries and has_space == spaced[i]
-        if is_clean or not joinable[i]:
-            forms[head] = before.strip() or tokens[head]
+        is_boundary = before.strip() and after.strip() and cut in boundaries
+        if (is_boundary and has_space == slots[i].spaced) or not slots[i].joinable:
+            forms[head] = before.strip() or slots[head].text
             head, start = i, cut
-    forms[head] = modern[start:].strip() or tokens[head]
+    forms[head] = modern[start:].strip() or slots[head].text
     return forms
 
 
 def _cuts(modern: str, words: Sequence[str], tokenizer: Tokenizer) -> list[int]:
     """Return where in `modern` each word but the first starts."""
-    tokens = tokenizer.tokens(modern)
-    if [is_word(token.text) for token in tokens] == list(map(is_word, words)):
+    tokens, kinds = tokenizer.tokens(modern), list(map(is_word, words))
+    if [is_word(token.text) for token in tokens] == kinds:
         return [before.end for before, _ in pairwise(tokens)]
-    kinds = list(map(is_word, words))
     if sum(kinds) == 1 and all(is_word(token.text) for token in tokens):
         # An abbreviation has lost its marks, and its one word gets all the letters.
         return [len(modern) * (i >= kinds.index(True)) for i in range(len(words) - 1)]
@@ -70,5 +75,16 @@ def _cuts(modern: str, words: Sequence[str], tokenizer: Tokenizer) -> list[int]:
     return [corresponding_position(end, "".join(words), modern) for end in ends]
 
 
+def _has_one_case(historical: str, modern: str) -> bool:
+    """Tell whether both forms are all capitals, or both start with one and `modern` has no more."""
+    if historical.isupper() and modern.isupper():
+        return True
+    return _initial(historical).isupper() and _initial(modern).isupper() and _capitals(modern) == 1
+
+
 def _initial(word: str) -> str:
     return next(filter(str.isalpha, word), "")
+
+
+def _capitals(word: str) -> int:
+    return sum(map(str.isupper, word))

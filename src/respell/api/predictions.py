@@ -1,23 +1,21 @@
 """What each token becomes: the document's and the user's word first, and then the system's."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate, chain, islice, pairwise
 
 from respell.api.asking import ask, is_by_label
 from respell.api.broken_words import put_together, take_apart
-from respell.api.overriding import cased_like, share_out
-from respell.api.rule_files import Entry
+from respell.api.overriding import obey
 from respell.api.rules import Rules
 from respell.api.slots import Slot, slots_of
 from respell.formats.passages import Passage
 from respell.models.base import Alternative, Normalizer, Prediction, Reader
-from respell.text.word_lists import Frequency, listed_frequency
 from respell.text.hyphens import Hyphens
 from respell.text.latin import LatinFinder
 from respell.text.numerals import roman_numerals
 from respell.text.tokens import Tokenizer, is_spelled, is_word, plain_form
-from respell.text.typography import typeset_like
+from respell.text.word_lists import Frequency, listed_frequency
 
 # No edit suits a Greek quotation in a German text, so its best candidate is any short, common word.
 # Only labels make a word in another script this likely.
@@ -73,14 +71,20 @@ class Predictor:
             words = tokens[sentence.start : sentence.stop]
             fixed |= {sentence[i]: words[i] for i in self._latin.runs(words)}
             numerals |= {sentence[i] for i in roman_numerals(words, self.language, self._frequency)}
-        fixed |= self._by_rules(slots, sentences)
         fixed |= {i: slot.kept for i, slot in enumerate(slots) if slot.kept is not None}
+        matches = list(self._rules.matches(slots))
 
-        free = [
-            is_spelled(x) and i not in fixed and i not in numerals for i, x in enumerate(tokens)
-        ]
+        # The system is shown all tokens, for their context, but merges only those that are its own.
+        taken = {*fixed, *numerals, *(i for start, end, _ in matches for i in range(start, end))}
+        free = [i not in taken and is_spelled(token) for i, token in enumerate(tokens)]
         joinable = [slot.joinable and free[i] and free[i - 1] for i, slot in enumerate(slots)]
         predictions = ask(self._system, self.language, tokens, sentences, joinable)
+
+        openings = set(_openings(tokens, sentences)) if matches else set()
+        for start, end, entry in matches:
+            guess, is_first = predictions[start].word, start in openings
+            forms = obey(entry, slots[start:end], self._tokenizer, guess, starts_sentence=is_first)
+            fixed.update(enumerate(forms, start))
         heads = [i for i, prediction in enumerate(predictions) if prediction.word or not tokens[i]]
         for start, end in pairwise([*heads, len(tokens)]):
             token, prediction = tokens[start], predictions[start]
@@ -92,30 +96,6 @@ class Predictor:
                 predictions[start:end] = _held_back(tokens[start:end], prediction)
         return predictions
 
-    def _by_rules(self, slots: Sequence[Slot], sentences: Sequence[range]) -> dict[int, str]:
-        tokens, spaced = [slot.text for slot in slots], [slot.spaced for slot in slots]
-        openings = set()
-        for sentence in sentences:
-            first = next((i for i in sentence if is_word(tokens[i])), sentence.start)
-            openings |= {*range(sentence.start, first + 1)}
-        forms: dict[int, str] = {}
-        is_open = [slot.kept is None for slot in slots]
-        for start, end, entry in self._rules.matches(tokens, spaced, is_open):
-            forms.update(enumerate(self._obey(entry, slots[start:end], start in openings), start))
-        return forms
-
-    def _obey(self, entry: Entry, slots: Sequence[Slot], starts_sentence: bool) -> list[str]:
-        tokens = [slot.text for slot in slots]
-        if entry.modern is None:
-            return tokens
-        written = " ".join(map(plain_form, tokens))
-        modern = cased_like(
-            entry.modern, entry.historical, written, self.language, starts_sentence=starts_sentence
-        )
-        spaced, joinable = [slot.spaced for slot in slots], [slot.joinable for slot in slots]
-        forms = share_out(modern, tokens, spaced, joinable, self._tokenizer)
-        return list(map(typeset_like, forms, tokens))
-
     def _accepts(self, token: str, prediction: Prediction) -> bool:
         word, confidence, _ = prediction
         if confidence is None:
@@ -123,6 +103,15 @@ class Predictor:
         if confidence < self._min_confidence:
             return False
         return confidence >= _MIN_CONFIDENCE_ACROSS_SCRIPTS or not changes_script(token, word)
+
+
+def _openings(tokens: Sequence[str], sentences: Sequence[range]) -> Iterator[int]:
+    """Yield the place of each sentence's first word, and of the marks before it."""
+    for sentence in sentences:
+        for at in sentence:
+            yield at
+            if is_word(tokens[at]):
+                break
 
 
 def _held_back(tokens: Sequence[str], refused: Prediction) -> list[Prediction]:

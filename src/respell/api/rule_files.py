@@ -8,12 +8,14 @@ from typing import NamedTuple
 from respell.errors import RespellError
 from respell.files import StrPath, split_lines, uncompressed_name
 from respell.formats.columns import find_layout
-from respell.formats.documents import peek_text
+from respell.formats.documents import is_marked_up, peek_text
 from respell.formats.labels import Label, LabelTable, read_labels, report
 from respell.formats.tables import Row, parse_rows
 from respell.formats.workbooks import is_workbook, read_sheets
 
 MAX_ENTRY_CHARACTERS = 1000
+
+_ONE_A_LINE = "Put one word or name on each line."
 
 
 class Entry(NamedTuple):
@@ -42,6 +44,8 @@ def read_overrides(path: StrPath) -> list[Entry]:
 
 def read_protected(path: StrPath) -> list[Entry]:
     """Read a list with an entry on each line, or the historical column of a table."""
+    if is_marked_up(path):
+        raise RespellError("this is XML or CoNLL-U, not a list", path=path, fix=_ONE_A_LINE)
     entries = []
     for name, rows in _sheets(path).items():
         first_row, column = _listed_column(rows, name)
@@ -52,11 +56,11 @@ def read_protected(path: StrPath) -> list[Entry]:
                 f"an entry is longer than the limit of {MAX_ENTRY_CHARACTERS:,} characters",
                 path=entry.source,
                 line=entry.line,
-                fix="Put one word or name on each line.",
+                fix=_ONE_A_LINE,
             )
     if entries := [entry for entry in entries if entry.historical]:
         return entries
-    raise RespellError("the list has no words", path=path, fix="Put one word or name on each line.")
+    raise RespellError("the list has no words", path=path, fix=_ONE_A_LINE)
 
 
 def report_conflicts(overruled: Iterable[tuple[Entry, Entry]]) -> None:

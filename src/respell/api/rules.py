@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 from respell.api.rule_files import Entry, read_overrides, read_protected, report_conflicts
+from respell.api.slots import Slot
 from respell.files import StrPath
 from respell.text.casing import lower
 from respell.text.folding import round_letters
@@ -12,7 +13,7 @@ from respell.text.tokens import Tokenizer, plain_form
 
 
 class Match(NamedTuple):
-    """An entry, and the tokens that it covers: `tokens[start:end]`."""
+    """An entry, and the tokens that it covers: `slots[start:end]`."""
 
     start: int
     end: int
@@ -54,44 +55,36 @@ class Rules:
 
     def covers(self, text: str) -> bool:
         """Tell whether one entry is for all of `text`."""
-        return any(self.matches([text], [False], [True]))
+        return any(self.matches([Slot(text)]))
 
-    def matches(
-        self, tokens: Sequence[str], spaced: Sequence[bool], is_open: Sequence[bool]
-    ) -> Iterator[Match]:
-        """Yield the longest match at each place, from left to right.
-
-        Args:
-            tokens: Running text. A token of a list may be several of ours, as `wch.` is.
-            spaced: Whether each token is known to have a space before it.
-            is_open: Whether each token may be part of a match.
-
-        """
-        start = 0 if self._root.children else len(tokens)
-        while start < len(tokens):
-            if match := self._longest(start, tokens, spaced, is_open):
+    def matches(self, slots: Sequence[Slot]) -> Iterator[Match]:
+        """Yield the longest match at each place, from left to right."""
+        start = 0 if self._root.children else len(slots)
+        while start < len(slots):
+            if match := self._longest(start, slots):
                 yield match
             start = match.end if match else start + 1
 
-    def _longest(
-        self, start: int, tokens: Sequence[str], spaced: Sequence[bool], is_open: Sequence[bool]
-    ) -> Match | None:
+    def _longest(self, start: int, slots: Sequence[Slot]) -> Match | None:
         nodes, longest = [self._root], None
         written: list[str] = []
         spaces = set()
-        for at in range(start, len(tokens)):
-            parts = self._parts(tokens[at]) if is_open[at] else ()
+        for at in range(start, len(slots)):
+            # A token of a list may be several of ours, as `wch.` is.
+            parts = self._parts(slots[at].text) if slots[at].kept is None else ()
             for part in parts:
                 # Few can type ſ or ꝛ, so an entry's s and r stand for them too.
                 keys = dict.fromkeys([key := lower(part, self.language), round_letters(key)])
                 nodes = [node.children[k] for node in nodes for k in keys if k in node.children]
             if not nodes or not parts:
                 break
-            if written and spaced[at]:
+            if written and slots[at].spaced:
                 spaces.add(len(written))
             written += parts
             for node in reversed(nodes):
-                if (entry := _choose(node, written)) and spaces <= self._spaces(entry):
+                if (entry := _choose(node, written)) and (
+                    not spaces or spaces <= self._spaces(entry)
+                ):
                     longest = Match(start, at + 1, entry)
         return longest
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from rapidfuzz.distance import Levenshtein
 
-from respell.text.word_lists import Frequency
 from respell.text.folding import round_letters, skeleton
 from respell.text.tokens import LINE_BREAK, plain_form
+from respell.text.word_lists import Frequency
 
 SUSPENDED = "- "
 """The hyphen of `Ein- und Ausgang`, with its space."""

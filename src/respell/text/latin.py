@@ -12,19 +12,22 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, lru_cache
 from itertools import compress
 
-from respell.text.word_lists import Frequency, word_list
 from respell.text.folding import round_letters, strip_marks
-from respell.text.latin_words import ENDINGS, WORDS
+from respell.text.latin_words import ENDINGS, EVERYWHERE, OLD_ROMANCE, WORDS
 from respell.text.tokens import is_spelled, plain_form
+from respell.text.word_lists import Frequency, word_list
 
 _SWITCH_AT_PUNCTUATION, _SWITCH_BETWEEN_WORDS = 2.25, 3.25
 _MOST_FOR_A_WORD, _MOST_FOR_AN_ENDING, _LEAST = 4.0, 2.5, -5.0
+_MOST_IF_SHARED = 0.5
 _LONGEST_WORD = 100
 _UNLISTED_LATIN_WORD = 1e-5
 # Old spelling makes words that no modern lexicon has, and by chance a short one is Latin.
 _UNLISTED_SHORT_WORD, _UNLISTED_LONG_WORD = 1e-4, 5e-6
-_EVERYWHERE = frozenset({"a", "de", "e", "⁊", "amen", "christo", "christus", "iesus", "jesus"})
-_ROMANCE = ("es", "fr", "it", "pt")
+_LARGE_ROMANCE = ("es", "fr", "it", "pt")
+_ROMANCE = frozenset(
+    {*_LARGE_ROMANCE, "an", "ast", "ca", "co", "gl", "oc", "ro", "sc", "scn", "vec"}
+)
 
 _LETTERS = str.maketrans({"v": "u", "j": "i", "æ": "ae", "œ": "oe"})
 _E_CAUDATA = "e\u0328"
@@ -78,16 +81,17 @@ class LatinFinder:
         if not is_spelled(token) or len(token) > _LONGEST_WORD:
             return None
         written = round_letters(plain_form(token).lower())
+        word = _latin_spelling(written)
         # Private-use characters are ligatures and abbreviations, in whatever language.
-        if written in _EVERYWHERE or any(unicodedata.category(x) == "Co" for x in written):
+        if word in EVERYWHERE or any(unicodedata.category(x) == "Co" for x in written):
             return 0.0
         if len(written) == 1:
             return -1.0
-        word = _latin_spelling(written)
         if word in WORDS:
             unlisted = _UNLISTED_SHORT_WORD if len(word) < 4 else _UNLISTED_LONG_WORD
             odds = math.log(WORDS[word] / (self._vernacular(written) + unlisted))
-            return max(_LEAST, min(odds, _MOST_FOR_A_WORD))
+            is_shared = self._language in _ROMANCE and word in OLD_ROMANCE
+            return max(_LEAST, min(odds, _MOST_IF_SHARED if is_shared else _MOST_FOR_A_WORD))
         if _NOT_LATIN.search(word) or not (ending := _ending(word)):
             return _LEAST
         odds = math.log(ENDINGS[ending] / _ending_shares(self._language)[ending])
@@ -117,7 +121,9 @@ def _ending(word: str) -> str:
 def _ending_shares(language: str) -> Mapping[str, float]:
     """Return how many of a language's words have each ending. With no list, assume the worst."""
     if not (words := word_list(language, "small")):
-        return {ending: max(_ending_shares(x)[ending] for x in _ROMANCE) for ending in ENDINGS}
+        return {
+            ending: max(_ending_shares(x)[ending] for x in _LARGE_ROMANCE) for ending in ENDINGS
+        }
     counts = Counter(_ending(strip_marks(word)) for word in words)
     return {ending: (counts[ending] + 1) / len(words) for ending in ENDINGS}
 

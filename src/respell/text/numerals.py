@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from respell.text.word_lists import Frequency
 from respell.text.folding import skeleton
 from respell.text.tokens import is_word
+from respell.text.word_lists import Frequency
 
 # Old numerals may add where we subtract (iiij), end in j, and have a turned C for thousands.
 _NUMERAL = re.compile(

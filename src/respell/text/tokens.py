@@ -26,7 +26,7 @@ _WORD_START = regex.compile(_FIRST)
 _STUB = regex.compile(
     rf"{_APOSTROPHE}(?:(?<=(?<!\w)(?P<stub>\p{{L}}{{1,2}}).)(?!\w)|(?<!\w.)(?P<stub>\p{{Ll}}{{1,2}})(?!\w))"
 )
-_ET_CETERA = regex.compile(r"(?<=&)(?P<stub>ca?)(?!\w)")
+_ET_CETERA = regex.compile(r"(?P<stub>&(?=ca?\b)|(?<=&)ca?\b)")
 _DIGIT = regex.compile(r"\p{Nd}")
 
 

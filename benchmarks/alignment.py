@@ -1,0 +1,103 @@
+"""Flatten gold pairs into two texts, damage them, and see how many pairs `align` recovers."""
+
+import argparse
+import random
+import tempfile
+import time
+from collections import Counter
+from itertools import chain
+from pathlib import Path
+
+from guards import CORPORA, sentences_of
+
+import respell
+from respell.formats.pairs import Pair, read_pairs
+from respell.text.tokens import Tokenizer, is_word, plain_form
+
+PASSAGE, STRETCH, WORD = 0.001, 0.003, 0.01
+"""The chances at each word that a passage is left out, a stretch reworded, or a word changed."""
+
+
+def usable(sentences, tokenizer):
+    """Keep the pairs of words, since only those have a place that both texts agree on."""
+
+    def is_words(form):
+        return bool(form) and [t.text for t in tokenizer.tokens(form)] == form.split(" ")
+
+    return [
+        Pair(*map(plain_form, pair))
+        for pair in chain(*sentences)
+        if all(is_words(form) and all(map(is_word, form.split())) for form in pair)
+    ]
+
+
+def flatten(pairs, rng, damage):
+    """Return two texts with their own lines and punctuation, and the pairs that both have."""
+    texts, gold, at = ([], []), [], 0
+    while at < len(pairs):
+        chance = rng.random() / damage if damage else 1
+        length = 1
+        if chance < PASSAGE:
+            side, length = rng.randrange(2), rng.randint(20, 200)
+            texts[side].extend(pair[side] for pair in pairs[at : at + length])
+        elif chance < PASSAGE + STRETCH:
+            length = rng.randint(3, 15)
+            texts[0].extend(pair.historical for pair in pairs[at : at + length])
+            texts[1].extend(rng.choice(pairs).modern for _ in range(rng.randint(3, 15)))
+        elif chance < PASSAGE + STRETCH + WORD:
+            texts[0].extend([pairs[at].historical] * rng.randrange(2))
+            texts[1].extend([rng.choice(pairs).modern] * rng.randrange(2))
+        else:
+            gold.append(pairs[at])
+            for text, form in zip(texts, pairs[at], strict=True):
+                text.append(form)
+        at += length
+    gaps = [" "] * 30 + [", ", ", ", "; ", ". ", "\n", "\n", "\n"]
+    return *("".join(word + rng.choice(gaps) for word in text) for text in texts), gold
+
+
+def recovered(old, modern, language):
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [Path(folder, name) for name in ("old.txt", "modern.txt", "pairs.tsv")]
+        for path, text in zip(paths, (old, modern), strict=False):
+            path.write_text(text, encoding="utf-8")
+        respell.align(*paths[:2], output=paths[2], lang=language)
+        return [pair for pair in chain(*read_pairs(paths[2])) if is_word(pair.historical)]
+
+
+def rates(found, gold, counts):
+    """Return precision and recall. A pair is right as often as the gold has it."""
+    found, gold = (Counter(filter(counts, pairs)) for pairs in (found, gold))
+    right = (found & gold).total()
+    if min(found.total(), gold.total()) < 20:
+        return ""
+    return f"{100 * right / found.total():.1f} / {100 * right / gold.total():.1f}"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("mirror", type=Path, help="the data mirror")
+    parser.add_argument("--part", choices=["train", "dev"], default="dev")
+    parser.add_argument("--damage", type=float, default=1.0, help="a factor on the chances")
+    parser.add_argument("--words", type=int, default=30_000, help="the most of each corpus")
+    parser.add_argument("--languages", nargs="+", default=list(CORPORA))
+    arguments = parser.parse_args()
+    kinds = (
+        lambda pair: True,
+        lambda pair: pair.historical.lower() != pair.modern.lower(),
+        lambda pair: pair.historical.count(" ") != pair.modern.count(" "),
+    )
+    recovered("to compile the kernel", "to compile the kernel", "en")
+    print("| | pairs | all | changed | splits and merges | CPU seconds |")
+    for language in arguments.languages:
+        sentences = sentences_of(arguments.mirror, language, arguments.part)
+        pairs = usable(sentences, Tokenizer(language))[: arguments.words]
+        old, modern, gold = flatten(pairs, random.Random(0), arguments.damage)
+        start = time.process_time()
+        found = recovered(old, modern, language)
+        cells = " | ".join(rates(found, gold, kind) for kind in kinds)
+        print(f"| {language} | {len(gold):,} | {cells} | {time.process_time() - start:.1f} |")
+
+
+if __name__ == "__main__":
+    main()

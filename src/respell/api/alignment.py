@@ -1,0 +1,176 @@
+"""`respell.align`: labels from an old text and its modern edition."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain, groupby, pairwise
+from pathlib import Path
+
+from respell.api.alignment_report import Alignment, Dropped, Excerpt
+from respell.api.destinations import check_outputs
+from respell.api.editions import (
+    UNKNOWN_LANGUAGE,
+    Item,
+    Version,
+    read_document,
+    read_table,
+    with_elisions_apart,
+)
+from respell.api.inputs import is_readable
+from respell.api.languages import resolve_language
+from respell.errors import RespellError
+from respell.files import StrPath
+from respell.formats.pairs import Pair, write_pairs
+from respell.text.parallel.steps import Side, Step, align_words, comparable
+from respell.text.parallel.verdicts import Verdict, judge
+from respell.text.tokens import is_word
+
+__all__ = ["Alignment", "align"]
+
+MIN_SHARE = 0.2
+"""Texts are refused unless this share of the shorter one is found in the other."""
+
+_HYPHENS_AND_APOSTROPHES = frozenset("-‐⸗'’")
+
+
+def align(
+    old: StrPath, modern: StrPath | None = None, *, output: StrPath, lang: str | None = None
+) -> Alignment:
+    """Write the words of an old text beside their modern forms, as labels in context.
+
+    Args:
+        old: A document of any format; without `modern`, a table of parallel sentences.
+        modern: The modern edition, in any format.
+        output: The TSV file to write, all at once or not at all.
+        lang: The modern language, which decides on apostrophes and hyphens.
+
+    """
+    language = UNKNOWN_LANGUAGE if lang is None else resolve_language(lang)
+    check_outputs([output], [old] if modern is None else [old, modern])
+    if Path(output).suffix.lower() == ".xlsx":
+        raise RespellError("pairs are written as TSV", path=output, fix="End the name in .tsv.")
+    if modern is None:
+        versions = read_table(old, language)
+    else:
+        versions = (
+            read_document(old, language, is_modern=False),
+            read_document(modern, language, is_modern=True),
+        )
+    source, target = map(_Words, with_elisions_apart(*versions) if lang is None else versions)
+    steps = list(align_words(source.side, target.side))
+    kept = [
+        verdict is Verdict.SAME_WORD
+        and is_readable(source.text(step.old))
+        and is_readable(target.text(step.modern))
+        for step, verdict in zip(steps, judge(steps, source.side, target.side), strict=True)
+    ]
+    runs = [
+        (is_kept, [step for step, _ in run])
+        for is_kept, run in groupby(zip(steps, kept, strict=True), key=lambda judged: judged[1])
+    ]
+    links = [run for is_kept, run in runs if is_kept]
+    _refuse_unless_related(sum(kept), source, target)
+    write_pairs(
+        Path(output), _in_context([s for run in links for s in _labels(run, source, target)])
+    )
+    pairs = [(source.text(x.old), target.text(x.modern)) for x in chain.from_iterable(links)]
+    return Alignment(
+        pairs=len(pairs),
+        changed=sum(historical.lower() != form.lower() for historical, form in pairs),
+        splits=sum(len(step.modern) > 1 for step in chain.from_iterable(links)),
+        merges=sum(len(step.old) > 1 for step in chain.from_iterable(links)),
+        old_words=len(source.places),
+        modern_words=len(target.places),
+        dropped=tuple(_dropped(run, source, target) for is_kept, run in runs if not is_kept),
+    )
+
+
+class _Words:
+    """The words of a version, which alone are aligned, among its punctuation."""
+
+    def __init__(self, version: Version) -> None:
+        self.name, self.items = name, items = version
+        self.places = [i for i, item in enumerate(items) if is_word(item.text) or item.text == "&"]
+        if not self.places:
+            raise RespellError("there are no words to align", path=name, fix="Check the file.")
+        joinable = [False, *(_is_joinable(items[a + 1 : b + 1]) for a, b in pairwise(self.places))]
+        self.side = Side([comparable(items[i].text) for i in self.places], joinable)
+
+    def span(self, words: range) -> list[Item]:
+        return self.items[self.places[words[0]] : self.places[words[-1]] + 1]
+
+    def text(self, words: range) -> str:
+        first, *others = self.span(words)
+        text = "".join([first.text, *(" " * item.is_spaced + item.text for item in others)])
+        return " ".join(text.replace("’", "'").split())
+
+    def marks_before(self, word: int) -> list[Item]:
+        """Return the punctuation between a word, or the end, and the word before."""
+        start = self.places[word - 1] + 1 if word else 0
+        return self.items[start : self.places[word] if word < len(self.places) else None]
+
+    def excerpt(self, words: range) -> Excerpt:
+        if not words:
+            line = self.items[self.places[max(words.start - 1, 0)]].line
+            return Excerpt(line, line, 0, "")
+        lines = [item.line for item in self.span(words)]
+        return Excerpt(min(lines), max(lines), len(words), self.text(words))
+
+
+def _is_joinable(items: Sequence[Item]) -> bool:
+    """Tell whether the last item, a word, is only a space or a hyphen away from the word before."""
+    *marks, word = items
+    if not marks:
+        return not word.starts_sentence
+    is_inside = not marks[0].is_spaced and not word.is_spaced
+    return len(marks) == 1 and is_inside and marks[0].text in _HYPHENS_AND_APOSTROPHES
+
+
+def _refuse_unless_related(links: int, old: _Words, modern: _Words) -> None:
+    if links < MIN_SHARE * (shorter := min(len(old.places), len(modern.places))):
+        other = "its two columns" if old.name == modern.name else f"this and {modern.name}"
+        raise RespellError(
+            f"{other} do not correspond: only {links:,} of {shorter:,} words could be paired",
+            path=old.name,
+            fix="Give the same text twice, in old and in modern spelling. "
+            "A translation or a retelling gives no labels.",
+        )
+
+
+def _labels(run: Sequence[Step], old: _Words, modern: _Words) -> Iterator[list[Pair]]:
+    """Yield the sentences of a run of links. Punctuation is the old text's, labelled as itself."""
+    items: list[tuple[Item, Pair]] = []
+
+    def add_marks(marks: Sequence[Item]) -> None:
+        items.extend(
+            (mark, Pair(mark.text, mark.text)) for mark in marks if mark.text.isprintable()
+        )
+
+    add_marks([] if run[0].old.start else old.marks_before(0))
+    for step in run:
+        items.append((old.span(step.old)[0], Pair(old.text(step.old), modern.text(step.modern))))
+        add_marks(old.marks_before(step.old.stop))
+    starts = [i for i, (item, _) in enumerate(items) if item.starts_sentence or not i]
+    for start, end in pairwise([*starts, len(items)]):
+        yield [pair for _, pair in items[start:end]]
+
+
+def _in_context(sentences: list[list[Pair]]) -> list[list[Pair]]:
+    """Add a full stop if there is no punctuation: few words without any read as a dictionary."""
+    if not any(x.historical == x.modern and not is_word(x.modern) for x in chain(*sentences)):
+        sentences[-1].append(Pair(".", "."))
+    return sentences
+
+
+def _dropped(run: Sequence[Step], old: _Words, modern: _Words) -> Dropped:
+    first = old.excerpt(range(run[0].old.start, run[-1].old.stop))
+    second = modern.excerpt(range(run[0].modern.start, run[-1].modern.stop))
+    if not second.words:
+        reason = "only in the old text"
+    elif not first.words:
+        reason = "only in the modern text"
+    elif len(run) > 1:
+        reason = "the wording differs"
+    elif is_readable(first.text) and is_readable(second.text):
+        reason = "another word, or too unlike to be sure"
+    else:
+        reason = "too long for a word"
+    return Dropped(reason, first, second)

@@ -1,0 +1,291 @@
+import random
+from dataclasses import replace
+
+import openpyxl
+import pytest
+
+from respell import Alternative, Prediction, RespellError
+from respell.api.predictions import Predictor
+from respell.api.rule_files import Entry
+from respell.api.rules import Rules
+from respell.formats.plain_text import PlainText
+from respell.text.casing import restore_case
+from respell.text.tokens import Tokenizer, is_spelled
+from respell.text.word_lists import listed_frequency
+
+FORMS = {
+    "vnd": "und",
+    "haue": "have",
+    "selfe": "self",
+    "estre": "être",
+    "qui": "queen",
+    "hauß": "haus",
+    "außgang": "ausgang",
+    "teutschland": "deutschland",
+    "xiij": "six",
+    "vi": "we",
+    "&": "and",
+    "th": "the",
+    "c": "see",
+}
+
+
+class Plain:
+    def normalize(self, sentences):
+        return [[Prediction(FORMS.get(t.lower(), t.lower())) for t in s] for s in sentences]
+
+
+class Reading(Plain):
+    """Gives `Haus` its capital, and merges `my selfe`, with a confidence of 0.6."""
+
+    def __init__(self, language="en"):
+        self.language, self.frequency = language, listed_frequency(language)
+
+    def read(self, sentences, joinable):
+        return list(map(self._read, sentences, joinable))
+
+    def _read(self, tokens, joinable):
+        words = [restore_case(FORMS.get(t.lower(), t.lower()), t, self.language) for t in tokens]
+        answers = [Prediction(word.replace("haus", "Haus"), 0.9) for word in words]
+        for i, token in enumerate(tokens):
+            if joinable[i] and (tokens[i - 1].lower(), token) == ("my", "selfe"):
+                merged = Prediction(f"{tokens[i - 1]}self", 0.6, (Alternative(tokens[i - 1], 0.3),))
+                answers[i - 1 : i + 1] = merged, Prediction("", 0.6)
+        return answers
+
+
+def predictor(language="en", overrides=(), protect=(), system=None, min_confidence=0.0):
+    entries = [*(Entry(*pair) for pair in dict(overrides).items()), *map(Entry, protect)]
+    return Predictor(
+        system or Reading(language), language, Rules(language, entries), min_confidence
+    )
+
+
+def passage_of(text, language="en"):
+    (passage,) = PlainText([text], Tokenizer(language)).passages()
+    return passage
+
+
+def words(predictions):
+    return [prediction.word for prediction in predictions]
+
+
+def normalized(text, language="en", **options):
+    document, rules = PlainText([text], Tokenizer(language)), predictor(language, **options)
+    return "".join(document.render(p, words(rules.passage(p))) for p in document.passages())
+
+
+def test_a_reader_gives_the_case_and_merges_and_a_plain_system_does_not():
+    assert normalized("My selfe haue a hauß") == "Myself have a Haus"
+    assert normalized("My selfe HAUE a hauß", system=Plain()) == "My self HAVE a haus"
+
+
+def test_a_list_of_tokens_is_never_merged():
+    assert words(predictor().tokens([["my", "selfe"]])[0]) == ["my", "self"]
+
+
+def test_a_merge_that_is_held_back_gives_all_its_tokens_back():
+    assert predictor(min_confidence=0.7).passage(passage_of("my selfe haue")) == [
+        Prediction("my", 0.3, (Alternative("myself", 0.6),)),
+        Prediction("selfe", 0.3),
+        Prediction("have", 0.9),
+    ]
+
+
+def test_a_system_cannot_drop_a_token():
+    class Dropping(Reading):
+        def read(self, sentences, joinable):
+            return [[Prediction("", 0.9) for _ in tokens] for tokens in sentences]
+
+    assert normalized("one, two", system=Dropping()) == "one, two"
+
+
+@pytest.mark.parametrize(
+    ("overrides", "text", "expected"),
+    [
+        ({"haue": "hath"}, "haue Haue HAUE", "hath Hath HATH"),
+        ({"hauß": "haus"}, "a hauß", "a haus"),
+        ({"selfe": "soul"}, "my selfe", "my soul"),
+        ({"my": "mine"}, "my selfe", "mine self"),
+        ({"my selfe": "my self"}, "My selfe", "My self"),
+        ({"to morrow": "tomorrow"}, "To Morrow, to, morrow", "Tomorrow, to, morrow"),
+        ({"to morrow": "tomorrow"}, "TO MORROW", "TOMORROW"),
+        ({"to morrow": "tomorrow"}, "to\n\nmorrow", "to\n\nmorrow"),
+        ({"to-morrow": "tomorrow"}, "to-morrow to - morrow", "tomorrow to - morrow"),
+        ({"to": "too", "to morrow": "tomorrow"}, "to to morrow", "too tomorrow"),
+        ({"iohn smyth": "john smith"}, "Iohn\nSmyth came", "John\nSmith came"),
+        ({"'tis": "it is"}, "’Tis so, 'tis tis", "It is so, it is tis"),
+        ({"wch.": "which"}, "that wch. is wch", "that which is wch"),
+        ({"th'": "the"}, "th' end", "the end"),
+        ({"m.to": "muito"}, "m.to bem", "muito bem"),
+        ({"&c.": "etc."}, "and &c. so", "and etc. so"),
+        ({"St. Iohn": "St John"}, "at St. Iohn now", "at St John now"),
+        ({"seyn": "sein"}, "ſeyn", "sein"),
+        ({"ſein": "fein"}, "ſein sein", "fein sein"),
+        ({"xiij": "13"}, "xiij", "13"),
+        ({"london": "London"}, "to london, LONDON", "to London, LONDON"),
+        ({"macdonald": "MacDonald"}, "a Macdonald", "a MacDonald"),
+        ({"Loue": "love"}, "Loue is Loue", "Love is love"),
+        ({"Vnto": "Unto"}, "Vnto vnto", "Unto unto"),
+        ({"Hauß": "Haus"}, "a hauß", "a Haus"),
+        ({"Bee": "Bea", "bee": "be"}, "a Bee bee BEE", "a Bea be BEA"),
+        ({"theil": "teil"}, "thei-\nl", "tei-\nl"),
+        ({"qui": "who"}, "qui non est mecum contra me est", "who non est mecum contra me est"),
+    ],
+)
+def test_overrides_win(overrides, text, expected):
+    assert normalized(text, overrides=overrides) == expected
+
+
+def test_an_override_is_certain_whatever_the_threshold():
+    rules = predictor(overrides={"haue": "ἔχω"}, min_confidence=1.0)
+    assert rules.tokens([["haue"]]) == [[Prediction("ἔχω", 1.0)]]
+
+
+def test_an_override_of_several_tokens_keeps_the_tokens_of_a_list():
+    rules = predictor(overrides={"to morow": "tomorrow", "wch.": "which", "'tis": "it is"})
+    lists = [["to", "morow"], ["to morow"], ["wch."], ["wch", "."], ["'tis"]]
+    assert list(map(words, rules.tokens(lists))) == [
+        ["to", "morrow"],
+        ["tomorrow"],
+        ["which"],
+        ["which", "."],
+        ["it is"],
+    ]
+
+
+def test_protected_words_and_names_stay():
+    protect = ["hauß", "Vnd Haue", "selfe"]
+    text = "Hauß hauß, Vnd\nHaue, vnd, haue my selfe"
+    assert normalized(text, protect=protect) == "Hauß hauß, Vnd\nHaue, und, have my selfe"
+
+
+def test_the_document_has_the_last_word():
+    passage = passage_of("haue haue haue my selfe")
+    marked = replace(passage, given={0: "halve", 18: "Self"}, protected=frozenset({5}))
+    predictions = predictor(overrides={"haue": "hath"}).passage(marked)
+    assert words(predictions) == ["halve", "haue", "hath", "my", "Self"]
+
+
+def test_elisions_numerals_and_latin_stay():
+    text = "th' end &c. in the xiij yere: qui non est mecum contra me est, & so qui haue"
+    assert normalized(text) == text.replace("& so qui haue", "and so queen have")
+
+
+def test_latin_is_normalized_when_it_is_the_language():
+    assert normalized("qui non est mecum", "la") == "queen non est mecum"
+
+
+def test_a_label_may_change_a_numeral():
+    class Taught(Plain):
+        def has_label(self, token, word):
+            return token == "xiij"
+
+    assert normalized("xiij, Henry VI", system=Taught()) == "six, Henry VI"
+
+
+@pytest.mark.parametrize("system", [None, Plain()])
+@pytest.mark.parametrize(
+    ("language", "text", "word", "expected"),
+    [
+        ("de", "Nord⸗\nTeutschland", "Nord-Deutschland", "Nord⸗\nDeutschland"),
+        ("de", "Ein-\n  vnd", "Ein- und", "Ein-\n  und"),
+        ("de", "Auß-\ngang", "Ausgang", "Aus-\ngang"),
+        ("fr", "peut¬\r\nestre", "peut-être", "peut¬\r\nêtre"),
+        ("en", "well-\nknown", "well-known", "well-\nknown"),
+        ("en", "ha-\nue", "have", "ha-\nve"),
+    ],
+)
+def test_broken_words_keep_their_real_hyphens(system, language, text, word, expected):
+    passage = passage_of(text, language)
+    assert words(predictor(language, system=system).passage(passage)) == [word]
+    assert normalized(text, language, system=system) == expected
+
+
+def test_an_entry_decides_on_a_hyphen():
+    passage = passage_of("to-\nday well-\nknown")
+    rules = predictor(protect=["to-day"], overrides={"wellknown": "famous"})
+    assert words(rules.passage(passage)) == ["to-day", "famous"]
+
+
+def test_every_token_reaches_the_output():
+    rng = random.Random(0)
+    parts = ["my", "selfe", "to", "morrow", "wch", ".", "'", "tis", "xiij", "quod", "est", "A", "7"]
+    rules = predictor(overrides={"to morrow": "tomorrow", "wch.": "which", "'tis": "it is"})
+    for _ in range(200):
+        text = "".join(
+            rng.choice(parts) + rng.choice(["", " ", " ", "\n", "-\n"]) for _ in range(9)
+        )
+        for passage in PlainText([text], Tokenizer("en")).passages():
+            tokens, forms = (
+                [token.text for token in passage.tokens()],
+                words(rules.passage(passage)),
+            )
+            for at, (token, form) in enumerate(zip(tokens, forms, strict=True)):
+                if not form:
+                    assert forms[at - 1].lower().endswith(("self", "morrow", "which", "it is"))
+                elif not is_spelled(token) and token != "'" and "-" not in token:
+                    assert form == token
+            assert all(words(rules.tokens([tokens])[0]))
+
+
+def read(tmp_path, name, content, kind):
+    path = tmp_path / name
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    files = {"overrides": [], "protect": []} | {kind: [path]}
+    return Predictor(Plain(), "en", Rules.read("en", **files))
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("o.tsv", "hauß\thouse\nxiij\t13\nto morrow\ttomorrow\n"),
+        ("o.csv", "note;modern;original\r\n;house;hauß\r\n;13;xiij\r\n".encode("cp1252")),
+        ("o.txt", "xiij\t13\nhauß\thouse\n".encode("utf-16")),
+    ],
+)
+def test_overrides_come_in_any_table(tmp_path, name, content):
+    rules = read(tmp_path, name, content, "overrides")
+    assert words(rules.tokens([["hauß", "xiij"]])[0]) == ["house", "13"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("p.txt", "hauß\n\n  Vnd, haue \n"),
+        ("p.txt", "\ufeffhauß\ta note\r\nVnd, haue\r\n".encode("utf-16-le")),
+        ("p.csv", '1,hauß\n2,"Vnd, haue"\n'.encode("cp1252")),
+        ("p.tsv", "modern\toriginal\nselfe\thauß\n\tVnd, haue\n"),
+    ],
+)
+def test_protect_lists_come_in_any_table(tmp_path, name, content):
+    passage = passage_of("hauß Vnd, haue selfe vnd")
+    predictions = read(tmp_path, name, content, "protect").passage(passage)
+    assert words(predictions) == ["hauß", "Vnd", ",", "haue", "self", "und"]
+
+
+def test_workbooks_are_read_and_the_protect_list_wins(tmp_path, caplog):
+    for name, rows in {"o.xlsx": [["haue", "has"], ["vnd", "unde"]], "p.xlsx": [["haue"]]}.items():
+        workbook = openpyxl.Workbook()
+        for row in rows:
+            workbook.active.append(row)
+        workbook.save(tmp_path / name)
+    rules = Rules.read("en", [tmp_path / "o.xlsx"], [tmp_path / "p.xlsx"])
+    assert words(Predictor(Plain(), "en", rules).tokens([["haue", "vnd"]])[0]) == ["haue", "unde"]
+    assert "line 1: overruled by the protect list" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("kind", "content", "message"),
+    [
+        ("overrides", "haue\nvnd\n", "line 1: found no two columns"),
+        ("overrides", "", "empty"),
+        ("overrides", '<?xml version="1.0"?><TEI/>', "not a table"),
+        ("protect", '<?xml version="1.0"?><TEI/>', "not a list"),
+        ("protect", "haue\n" + "word " * 300, "line 2: an entry is longer"),
+        ("protect", b"%PDF-1.4\n\x00\x01", "PDF"),
+    ],
+)
+def test_bad_rule_files_are_named(tmp_path, kind, content, message):
+    with pytest.raises(RespellError, match=f"rules.txt.*{message}"):
+        read(tmp_path, "rules.txt", content, kind)
