@@ -1,9 +1,12 @@
+import re
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from respell.errors import RespellError
 from respell.formats.conllu import Conllu
+from respell.text.tokens import Tokenizer
 
 
 def row(number, form, misc="_"):
@@ -37,7 +40,7 @@ MODERN = {"Vnd": "Und", "thor": "Tor", "vn ſer": "un ser"}
 
 
 def rewritten(text, modern=MODERN):
-    document = Conllu([text], "a.conllu")
+    document = Conllu([text], "a.conllu", Tokenizer("fr"))
     return "".join(
         document.render(x, [x.given.get(t.start, modern.get(t.text, t.text)) for t in x.tokens()])
         for x in document.passages()
@@ -45,7 +48,7 @@ def rewritten(text, modern=MODERN):
 
 
 def only_passage(text):
-    (passage,) = Conllu([text], "a.conllu").passages()
+    (passage,) = Conllu([text], "a.conllu", Tokenizer("fr")).passages()
     return passage
 
 
@@ -78,8 +81,16 @@ def test_a_bar_does_not_end_the_value():
     assert rewritten(row(1, "|") + row(2, "=")) == row(1, "|", r"Norm=\p") + row(2, "=", "Norm==")
 
 
+def test_an_elided_word_is_read_as_in_running_text():
+    old = row(1, "iusqu’") + row(2, "-ie") + row(3, "l'", "Norm=le") + row(4, "'")
+    new = rewritten(old, {"iusqu": "jusqu", "ie": "je"})
+    assert re.findall("Norm=(.*)", new) == ["jusqu’", "-je", "le", "'"]
+    assert list(only_passage(new).given.values()) == ["jusqu", "’", "-", "je", "le", "'"]
+    assert rewritten(new, {}) == new
+
+
 def test_a_long_treebank_comes_in_passages():
-    assert len(list(Conllu([OLD * 1000], "a.conllu").passages())) > 2
+    assert len(list(Conllu([OLD * 1000], "a.conllu", Tokenizer("fr")).passages())) > 2
     assert rewritten(OLD * 1000) == NEW * 1000
 
 

@@ -19,6 +19,7 @@ from respell.formats.documents import (
     each_document,
     empty_folder,
     format_of,
+    is_marked_up,
     open_document,
 )
 from respell.formats.recognition import Format
@@ -100,6 +101,11 @@ def find_documents(paths: Iterable[StrPath], without: Sequence[StrPath]) -> list
             raise empty_folder(path)
         files += found
     return files
+
+
+def mere_labels(labels: Iterable[StrPath]) -> list[StrPath]:
+    """Return the labels that are not also text to read, as a partly normalized edition is."""
+    return [path for path in labels if not is_marked_up(path)]
 
 
 def _mirrored(file: Path, given: Path, is_one_of_several: bool, suffix: str) -> Path:

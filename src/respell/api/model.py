@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Protocol, TextIO
 
-from respell.api.batches import find_documents, plan
+from respell.api.batches import find_documents, mere_labels, plan
 from respell.api.destinations import check_model_folder, check_outputs
 from respell.api.outputs import OutputFormat, TeiStyle, check_formats, normalized, written
 from respell.api.papers.model import FORMAT, PaperModel
@@ -175,7 +175,7 @@ class Model:
 
         """
         labels, rules = path_list(labels), [*self._overrides, *self._protect]
-        documents = find_documents(path_list(files), [output, *labels, *rules])
+        documents = find_documents(path_list(files), [output, *mere_labels(labels), *rules])
         check_outputs([output], [*documents, *labels, *rules])
         return write_review(
             self._predictor(),

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TextIO
 
 import respell
-from respell.api.batches import Batch, find_documents, plan
-from respell.api.destinations import check_model_folder, check_outputs
+from respell.api.batches import Batch, find_documents, mere_labels, plan
+from respell.api.destinations import check_model_folder
 from respell.api.languages import resolve_language
 from respell.api.rules import Rules
 from respell.cli.failures import Failures
@@ -15,7 +15,6 @@ from respell.cli.scores import evaluate
 from respell.cli.terminal import progress_bar, say, show_notes
 from respell.errors import RespellError
 from respell.files import StrPath
-from respell.formats.documents import documents_under
 
 
 def run(arguments: Namespace) -> None:
@@ -34,7 +33,7 @@ def run(arguments: Namespace) -> None:
 def _train(arguments: Namespace) -> None:
     check_model_folder(arguments.output)
     # A project's folder may hold the model, its labels and modern text too.
-    others = [arguments.output, *arguments.labels, *arguments.modern]
+    others = [arguments.output, *mere_labels(arguments.labels), *arguments.modern]
     texts = find_documents(arguments.text, [*others, *filter(None, [arguments.dev])])
     with Failures(texts, is_needed=not arguments.labels) as failures, progress_bar() as show:
         model = respell.train(
@@ -117,9 +116,8 @@ def _with_rules(model: "respell.Model", arguments: Namespace) -> "respell.Model"
 
 
 def _review(arguments: Namespace) -> None:
-    others = [arguments.model, *arguments.labels, *arguments.overrides, *arguments.protect]
-    files = find_documents(arguments.files, [arguments.output, *others])
-    check_outputs([arguments.output], [*files, *documents_under(others)])
+    others = [arguments.output, arguments.model, *arguments.overrides, *arguments.protect]
+    files = find_documents(arguments.files, [*others, *mere_labels(arguments.labels)])
     with Failures(files) as failures, progress_bar() as show:
         files = failures.screen()
         words = _with_rules(_load(arguments), arguments).review(

@@ -6,6 +6,8 @@ into. Nor do empty nodes.
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
 from typing import NamedTuple
 
 from respell.errors import RespellError
@@ -13,6 +15,8 @@ from respell.files import StrPath
 from respell.formats.drafts import PASSAGE_CHARACTERS, Draft
 from respell.formats.lines import Line, exact_lines
 from respell.formats.passages import Passage
+from respell.formats.words import words_of
+from respell.text.tokens import Tokenizer, is_word
 
 _COLUMNS = ["ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC"]
 _DECLARED_COLUMNS = re.compile(r"#\s*global\.columns\s*=(.*)")
@@ -55,11 +59,12 @@ class _Row(NamedTuple):
 class Conllu:
     """A treebank. A passage's text has a sentence a line, spaced as `SpaceAfter` says."""
 
-    def __init__(self, pieces: Iterable[str], path: StrPath) -> None:
-        self._pieces, self._path = pieces, path
+    def __init__(self, pieces: Iterable[str], path: StrPath, tokenizer: Tokenizer) -> None:
+        self._pieces, self._path, self._tokenizer = pieces, path, tokenizer
         self._columns = _COLUMNS
         self._lines: list[Line] = []
         self._rows: list[_Row] = []
+        """The row of each token of the passage."""
         self._last_word = self._range_end = 0
 
     def passages(self) -> Iterator[Passage]:
@@ -80,18 +85,19 @@ class Conllu:
                 gap = "" if "SpaceAfter=No" in row.attributes() else " "
             size = line.start - self._lines[0].start
             if size >= PASSAGE_CHARACTERS and not draft.is_in_sentence:
-                yield draft.finish(self._lines[0].number)
+                yield self._finish(draft)
                 draft, self._lines, self._rows = Draft(), [], []
         if self._lines:
-            yield draft.finish(self._lines[0].number)
+            yield self._finish(draft)
 
     def render(self, passage: Passage, words: Sequence[str]) -> str:
         """Return the lines, with `words` as the `Norm` of their tokens."""
-        changed = {
-            row.line.number: row.with_norm(word)
-            for row, token, word in zip(self._rows, passage.tokens(), words, strict=True)
-            if token.text != "_"  # It stands for text that a treebank may not publish.
-        }
+        changed = {}
+        for row, parts in groupby(words_of(passage, words), lambda word: self._rows[word.first]):
+            forms = list(parts)
+            norm = "".join(x.fitted(passage.text) if len(forms) > 1 else x.form for x in forms)
+            if norm != "_":  # It stands for text that a treebank may not publish.
+                changed[row.line.number] = row.with_norm(norm)
         return "".join(changed.get(line.number, line.text) + line.ending for line in self._lines)
 
     def _read_comment(self, text: str, line: Line) -> None:
@@ -137,10 +143,32 @@ class Conllu:
         column = self._columns.index("FORM")
         form = row.cells[column].strip()
         offset = row.line.text.index(form, sum(len(cell) + 1 for cell in row.cells[:column]))
-        start = draft.add(form, row.line.place(offset, offset + len(form)))
-        if norm := row.norm():
-            draft.given[start] = norm
-        self._rows.append(row)
+        for part, modern in _parts(form, row.norm()):
+            start = draft.add(part, row.line.place(offset, offset + len(part)))
+            if modern:
+                draft.given[start] = modern
+            self._rows.append(row)
+            offset += len(part)
+
+    def _finish(self, draft: Draft) -> Passage:
+        passage = draft.finish(self._lines[0].number)
+        starts = {token.start for token in passage.tokens()}
+        return replace(passage, protected=self._tokenizer.stubs(passage.text) & starts)
 
     def _error(self, line: Line, cause: str, fix: str) -> RespellError:
         return RespellError(cause, path=self._path, line=line.number, fix=fix)
+
+
+def _parts(form: str, norm: str | None) -> list[tuple[str, str | None]]:
+    """Part a word from the marks at its edges, unless its `Norm` does not have them.
+
+    In running text they are tokens too. A model that saw `l'` whole would answer `la`.
+    """
+    before = form[0] if form[0] in "-'’" else ""
+    after = form[-1] if form[-1] in "'’" else ""
+    word = form.removeprefix(before).removesuffix(after)
+    modern = norm and norm.removeprefix(before).removesuffix(after)
+    if not is_word(word) or (norm and (not modern or norm != before + modern + after)):
+        return [(form, norm)]
+    parts = [(before, norm and before), (word, modern), (after, norm and after)]
+    return [part for part in parts if part[0]]

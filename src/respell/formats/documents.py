@@ -34,7 +34,7 @@ def open_document(path: StrPath, tokenizer: Tokenizer, *, choice: bool = False) 
         case Format.XML:
             return open_xml(path, pieces, tokenizer, choice=choice)
         case Format.CONLLU:
-            return Conllu(pieces, path)
+            return Conllu(pieces, path, tokenizer)
         case Format.TOKENS:
             return TokenList(pieces, path)
         case Format.SENTENCES if table := sentence_table(head, path):

@@ -16,6 +16,7 @@ DOUBTFUL_BELOW = 0.7
 """A word with a lower confidence is marked, whether or not it was changed."""
 
 _MAX_ALTERNATIVES = 4
+_MAX_UNBROKEN_TOKENS = 4
 # A browser lays out only the sections that are in view.
 _SECTION_ROWS = 50
 
@@ -52,8 +53,11 @@ class _Body:
 
     def row(self, row: Row) -> str:
         old, new = [], []
-        for gap, reading in row.words:
-            left, right = self._word(reading)
+        for gap, readings in _between_spaces(row):
+            left, right = map("".join, zip(*map(self._word, readings), strict=True))
+            # A line may break beside a button, and so part a word from its punctuation.
+            if "<button" in right and 1 < len(readings) <= _MAX_UNBROKEN_TOKENS:
+                right = f'<span class="whole">{right}</span>'
             old += [escape(gap), left]
             new += [escape(gap), right]
         line = row.words[0][1].place.line if row.words else self._line
@@ -90,6 +94,15 @@ class _Body:
             f'<button popovertarget="{name}" data-sure="{_percent(reading.confidence)}">'
             f"{new}</button>{_card(name, reading, reading.confidence)}",
         )
+
+
+def _between_spaces(row: Row) -> list[tuple[str, list[Reading]]]:
+    runs: list[tuple[str, list[Reading]]] = []
+    for gap, reading in row.words:
+        if gap or not runs:
+            runs.append((gap, []))
+        runs[-1][1].append(reading)
+    return runs
 
 
 def _card(name: str, reading: Reading, confidence: float) -> str:

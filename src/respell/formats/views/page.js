@@ -28,8 +28,19 @@ function open(word) {
   if (!word.nextElementSibling.checkVisibility?.()) word.click();
 }
 
+// Go on from the current word, unless the reader has scrolled away from it.
+function startingPoint(step) {
+  const top = document.querySelector("nav").getBoundingClientRect().bottom;
+  const box = current?.getBoundingClientRect();
+  if (box && box.bottom > top && box.top < innerHeight) return words.indexOf(current);
+  const inView = (element) => element.getBoundingClientRect().bottom > top;
+  const row = [...([...main.children].find(inView)?.children ?? [])].find(inView) ?? main;
+  const follows = (word) => row.compareDocumentPosition(word) & Node.DOCUMENT_POSITION_FOLLOWING;
+  return Math.max(words.findIndex(follows), 0) - Math.max(step, 0);
+}
+
 function move(step) {
-  const from = current ? words.indexOf(current) : Math.min(-step, 0);
+  const from = startingPoint(step);
   for (let distance = 1; distance <= words.length; distance++) {
     const word = words.at((from + step * distance) % words.length);
     if (!word.disabled) return open(word);
