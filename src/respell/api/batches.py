@@ -15,9 +15,9 @@ from respell.errors import RespellError
 from respell.files import StrPath, uncompressed_name
 from respell.formats.documents import (
     OnError,
+    documents_in,
     documents_under,
     each_document,
-    empty_folder,
     format_of,
     is_marked_up,
     open_document,
@@ -97,9 +97,7 @@ def find_documents(paths: Iterable[StrPath], without: Sequence[StrPath]) -> list
     for path in paths:
         if not Path(path).exists():
             raise RespellError("there is no such file", path=path, fix="Check the path.")
-        if not (found := documents_under([path], without)):
-            raise empty_folder(path)
-        files += found
+        files += documents_in(path, without)
     return files
 
 

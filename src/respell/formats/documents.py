@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 from typing import TypeVar
@@ -85,23 +85,32 @@ def each_document(
 ) -> Iterator[_T]:
     """Yield what `read` makes of each file. A file's error goes to `on_error`, or is raised."""
     for path in paths:
-        for file in documents_under([path]) or [None]:
-            try:
-                if file is None:
-                    raise empty_folder(path)
-                result = read(file)
-            except RespellError as error:
-                # An error that names no file would be the same for the next one.
-                if on_error is None or error.path is None:
-                    raise
-                on_error(error)
-            else:
-                yield result
+        files = []
+        with _reported(on_error):
+            files = documents_in(path)
+        for file in files:
+            results = []
+            with _reported(on_error):
+                results.append(read(file))
+            yield from results
 
 
-def empty_folder(path: StrPath) -> RespellError:
-    """Return the error for a folder in which there is nothing to read."""
-    return RespellError("this folder holds no documents", path=path, fix="Check the path.")
+def documents_in(path: StrPath, without: Iterable[StrPath] = ()) -> list[Path]:
+    """Like `documents_under`, for one path. A folder with nothing to read is refused."""
+    if files := documents_under([path], without):
+        return files
+    raise RespellError("this folder holds no documents", path=path, fix="Check the path.")
+
+
+@contextmanager
+def _reported(on_error: OnError | None) -> Iterator[None]:
+    try:
+        yield
+    except RespellError as error:
+        # An error that names no file would be the same for the next one.
+        if on_error is None or error.path is None:
+            raise
+        on_error(error)
 
 
 def _files_in(folder: Path, excluded: frozenset[tuple[int, int]]) -> Iterator[Path]:
