@@ -40,6 +40,8 @@ class Reader:
         self._notes: list[Strand] = []
         """One for the notes, one for the notes in notes, and so on."""
         self._note_depth = self._uncut = 0
+        self._may_cut_at: int | None = None
+        """The mark of the outermost uncut element. A passage may end before its first text."""
         self._declared_language = ""
         self._source_line_end = Break.LINE
         """What a hyphen at the end of a source line means. Once there is an `lb`, nothing."""
@@ -87,9 +89,13 @@ class Reader:
             if tag.get("part") in ("M", "F") and strand.word_part_end == strand.length:
                 strand.join()
             strand.end_word()
-        if tag.name in _UNCUT or role is Role.ASIDE:
-            self._cut_if_due()
-        self._uncut += tag.name in _UNCUT
+        elif role is Role.ASIDE:
+            if strand.is_between_blocks():
+                self._cut_if_due()
+            self._may_cut_at = None
+        if tag.name in _UNCUT:
+            self._may_cut_at = self._may_cut_at if self._uncut else strand.mark()
+            self._uncut += 1
         self._open(tag, role)
 
     def _role(self, tag: Start) -> Role:
@@ -149,6 +155,7 @@ class Reader:
             mark=self._strand.mark(),
             breaks=self._strand.breaks,
             in_word=role is not Role.ASIDE and (parent.in_word or parent.role is Role.WORD),
+            starts_block=self._strand.is_between_blocks(),
             chosen=chosen_of(self._events.children()) if role is Role.CHOICE else None,
         )
 
@@ -198,7 +205,7 @@ class Reader:
             self._note_regularization(modern, span, is_ours=element.is_ours)
         elif span and element.role is Role.WORD:
             self._end_word(element, span)
-        elif span and tag.name == "supplied":
+        elif span and tag.name == "supplied" and element.starts_block:
             strand.marks.editorial.append(span)
 
     def _note_regularization(self, modern: str, span: Span | None, *, is_ours: bool) -> None:
@@ -231,7 +238,7 @@ class Reader:
     def _cut_if_due(self) -> None:
         """End the passage before the text that comes next, if it is long or has notes."""
         main = self._main
-        if self._outer_strands or self._uncut:
+        if self._outer_strands or (self._uncut and self._may_cut_at != main.mark()):
             return
         notes = sum(strand.length for strand in self._notes)
         size = main.length + notes

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from respell.formats.tei.vocabulary import Role
 from respell.formats.xml.events import Start
-from respell.formats.xml.flow import Flow, Span
+from respell.formats.xml.flow import Break, Flow, Span
 from respell.formats.xml.reading import Marks, Reading, read
 from respell.text.tokens import Tokenizer
 
@@ -26,6 +26,8 @@ class Element:
     breaks: int
     """The `mark` and the `breaks` of its strand, at its start."""
     in_word: bool
+    """Whether it stands in a `w`."""
+    starts_block: bool = False
     chosen: Start | None = None
     """The one of its alternatives that is read."""
     modern: str | None = None
@@ -88,6 +90,10 @@ class Strand(Flow[Spot]):
         while self.marks.boundaries[-1:] == [self.length]:
             self.marks.boundaries.pop()
 
+    def is_between_blocks(self) -> bool:
+        """Tell whether the text that comes next starts a paragraph or the like."""
+        return not self.length or self.pending is Break.BLOCK
+
     def is_between_words(self) -> bool:
         """Tell whether the text that comes next is sure to start a word of its own."""
         is_unfinished = self.is_joined or self.word_part_end == self.length
@@ -97,7 +103,7 @@ class Strand(Flow[Spot]):
         """Return the passage so far, and start anew."""
         stretch, marks = self.take(), self.marks
         marks.kept += [(x.start, x.end) for x in stretch.pieces if x.context.parent.is_kept]
-        marks.walls |= {b.start for a, b in pairwise(stretch.pieces) if a.context != b.context}
+        marks.walls += [b.start for a, b in pairwise(stretch.pieces) if a.context != b.context]
         part = Part(read(stretch, marks, tokenizer, is_aside=is_aside), self.own_words, self.done)
         self.marks, self.own_words, self.done, self.word_part_end = Marks(), [], [], None
         return part

@@ -63,8 +63,9 @@ ENCLOSABLE = _names("""
 """These may stand in both `w` and `orig`. Around any other element, a word is marked in parts."""
 
 CLOSED = _names("""
-    am app att c choice code collection depth dim ex g geo gi height ident idno institution locus m
-    measureGrp meeting msName pc postBox postCode rdgGrp repository series subst tag val width
+    altIdent am app att authority c choice classCode code collection depth dim ex funder g geo gi
+    height ident idno institution locus m measureGrp meeting msName oRef oVar pRef pVar pc postBox
+    postCode principal rdgGrp repository resp series sponsor subst tag val width
 """)
 """These may not hold both `w` and `choice`."""
 

@@ -35,12 +35,12 @@ class Marks:
 
     boundaries: list[int] = field(default_factory=list)
     """Where a token ends, unless it is broken over lines there."""
-    walls: set[int] = field(default_factory=set)
-    """Where a token may not be merged with the one before."""
+    walls: list[int] = field(default_factory=list)
+    """No merged word may reach over one of these."""
     kept: list[Span] = field(default_factory=list)
     """A token that reaches into one of these stays as it is."""
     editorial: list[Span] = field(default_factory=list)
-    """These are kept too, if they fill a block."""
+    """These start a block, and are kept too if they fill it."""
     given: list[Given] = field(default_factory=list)
 
 
@@ -64,7 +64,7 @@ def read(
     if lacunae:
         unread = _starts_in(tokens, lacunae)
         tokens = [token for token in tokens if token.start not in unread]
-    headings = [span for span in marks.editorial if _fills_block(span, text)]
+    headings = [span for span in marks.editorial if text.startswith("\n\n", span[1])]
     given, emptied = _given_forms(text, tokens, marks.given, tokenizer)
     kept = _starts_in(tokens, [*marks.kept, *headings, *_fragments(text, lacunae), *emptied])
     sentences = split_sentences(text, tokens)
@@ -74,7 +74,7 @@ def read(
         line=stretch.pieces[0].line if stretch.pieces else 1,
         start=None,
         protected=kept | tokenizer.stubs(text),
-        joinable=frozenset(_after_words(sentences)) - marks.walls,
+        joinable=frozenset(_after_words(sentences)) - frozenset(_behind(marks.walls, tokens)),
         given=given,
         located=list(stretch.places(tokens)),
         is_aside=is_aside,
@@ -107,11 +107,6 @@ def _split(tokens: list[Token], boundaries: Sequence[int], tokenizer: Tokenizer)
     return parts
 
 
-def _fills_block(span: Span, text: str) -> bool:
-    start, end = span
-    return (start == 0 or text.endswith("\n\n", 0, start)) and text.startswith("\n\n", end)
-
-
 def _fragments(text: str, lacunae: Iterable[Span]) -> Iterator[Span]:
     """Yield spans that reach into the words of which a part is missing."""
     for start, end in lacunae:
@@ -133,8 +128,16 @@ def _after_words(sentences: Iterable[Sequence[Token]]) -> Iterator[int]:
             end = stop if has_letters else None
 
 
+def _behind(walls: Iterable[int], tokens: Sequence[Token]) -> Iterator[int]:
+    """Yield the starts of the tokens that a wall keeps from the token before."""
+    for wall in walls:
+        first, last = _overlapping(tokens, wall, wall + 1)
+        is_inside = first < last and tokens[first].start < wall
+        yield from (token.start for token in tokens[first : last + is_inside])
+
+
 def _given_forms(
-    text: str, tokens: Sequence[Token], spans: Iterable[Given], tokenizer: Tokenizer
+    text: str, tokens: Sequence[Token], spans: Sequence[Given], tokenizer: Tokenizer
 ) -> tuple[dict[int, str], list[Span]]:
     """Return the forms by the starts of their tokens, and the spans that were given none."""
     given: dict[int, str] = {}
@@ -156,12 +159,13 @@ def _given_forms(
 
 
 def _clusters(
-    tokens: Sequence[Token], spans: Iterable[Given]
+    tokens: Sequence[Token], spans: Sequence[Given]
 ) -> Iterator[tuple[int, int, list[Given]]]:
     """Yield the outermost spans that share tokens, with the range of those tokens."""
     cluster: list[Given] = []
     first = last = 0
-    for span in sorted(reversed(list(spans)), key=lambda span: (span.start, -span.end)):
+    # Of two with the same text, the outer one was noted last.
+    for span in sorted(spans, key=lambda span: (-span.start, span.end))[::-1]:
         low, high = _overlapping(tokens, span.start, span.end)
         if low >= high or (cluster and span.start < cluster[-1].end):
             continue

@@ -7,11 +7,10 @@ import logging
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
-from operator import attrgetter
 from typing import NamedTuple
 
 from respell.formats.passages import Passage
-from respell.formats.words import words_of
+from respell.formats.words import Word, words_of
 from respell.formats.xml.flow import Break, Flow
 from respell.formats.xml.layout import Block, Field, Line, strands
 from respell.formats.xml.phrases import phrase_of
@@ -22,7 +21,6 @@ from respell.formats.xml.tree import Node
 from respell.text.tokens import Tokenizer
 
 _PASSAGE_CHARACTERS = 1 << 14
-_START = attrgetter("start")
 
 _logger = logging.getLogger("respell")
 
@@ -99,9 +97,10 @@ class Transcription:
     def render(self, passage: Passage, words: Sequence[str]) -> str:
         """Return the whole document with the last passage, and nothing before."""
         found = list(words_of(passage, words))
-        for field, *span in self._fields:
+        anchors = list(_anchors(found, passage.text))
+        for field, start, end in self._fields:
             if field.modern is None:
-                first, last = (bisect_left(found, at, key=_START) for at in span)
+                first, last = bisect_left(anchors, start), bisect_left(anchors, end)
                 modern = phrase_of(found[first:last], passage.text)
                 self._edits.append(self._write(field.node, modern))
         return self._scanner.source.take(self._edits) if self._is_last else ""
@@ -128,6 +127,17 @@ class Transcription:
                 asides.flow.separate(Break.BLOCK)
                 asides.add(strand)
         yield from (main.take(self._tokenizer), asides.take(self._tokenizer))
+
+
+def _anchors(words: Iterable[Word], text: str) -> Iterator[int]:
+    """Yield where each word belongs. What is attached to a broken word goes up with it."""
+    anchor, end = 0, None
+    for word in words:
+        if word.start != end:
+            anchor, end = word.start, None
+        if end is not None or "\n" in text[word.start : word.end]:
+            end = word.end
+        yield anchor
 
 
 def _text(line: Line) -> str:
