@@ -106,6 +106,7 @@ def main():
     parser.add_argument("mirror", type=Path, help="the data mirror")
     parser.add_argument("--part", choices=["train", "dev"], default="dev")
     parser.add_argument("--latin", type=Path, help="a text file of more Latin")
+    parser.add_argument("--french", type=Path, help="pairs of old and modern French")
     parser.add_argument("--show", action="store_true", help="print what is wrongly held back")
     arguments = parser.parse_args()
     samples = [words_of(LATIN)]
@@ -114,6 +115,8 @@ def main():
     print("words of Latin:", *map(len, samples))
     print(f"| | changed | Latin | wrongly | numerals | wrongly | recall at {RUN_LENGTHS} words |")
     corpora = {x: sentences_of(arguments.mirror, x, arguments.part) for x in CORPORA}
+    if arguments.french:
+        corpora["fr"] = read_pairs(arguments.french)
     for language, sentences in corpora.items():
         frequency = listed_frequency(language)
         finder = LatinFinder(language, frequency)

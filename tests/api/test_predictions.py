@@ -3,6 +3,8 @@ from dataclasses import replace
 
 import openpyxl
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from respell import Alternative, Prediction, RespellError
 from respell.api.predictions import Predictor
@@ -18,6 +20,7 @@ FORMS = {
     "haue": "have",
     "selfe": "self",
     "estre": "être",
+    "eſtre": "être",
     "qui": "queen",
     "hauß": "haus",
     "außgang": "ausgang",
@@ -227,6 +230,29 @@ def test_every_token_reaches_the_output():
                 elif not is_spelled(token) and token != "'" and "-" not in token:
                     assert form == token
             assert all(words(rules.tokens([tokens])[0]))
+
+
+@settings(derandomize=True, deadline=None, max_examples=200)
+@given(st.lists(st.text("aiIVx.-'’ \n\xad\u0364\ue8bfſ&1", max_size=5), max_size=6))
+def test_any_tokens_and_entries_get_an_answer(tokens):
+    entries = [token for token in tokens if token.strip()]
+    for rules in (predictor(), predictor(overrides=zip(entries[::2], entries[1::2], strict=False))):
+        (predictions,) = rules.tokens([tokens])
+        assert [bool(word) for word in words(predictions)] == list(map(bool, tokens))
+
+
+def test_real_printed_lines(mirror):
+    path = mirror.parent / "documents/text/french-notsign-lines.txt"
+    if not path.exists():
+        pytest.skip("needs the real documents beside the mirror")
+    rules, text = predictor("fr", system=Plain()), path.read_text(encoding="utf-8")
+    broken = {
+        word
+        for passage in PlainText([text], Tokenizer("fr")).passages()
+        for token, word in zip(passage.tokens(), words(rules.passage(passage)), strict=True)
+        if "¬" in token.text
+    }
+    assert {"tom¬\nbeau", "Vir¬\ngile", "ex¬\nploits", "peut-être"} <= broken
 
 
 def read(tmp_path, name, content, kind):

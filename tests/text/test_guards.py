@@ -40,6 +40,7 @@ def found(finder, text, language):
         ("it", "et io non so se questa cosa sia uera, ma per la gratia di Dio spero bene", ""),
         ("it", "et cum questa conditione se parti da noi, et ando ad habitare in uilla", ""),
         ("fr", "et celuy qui est si sage ne se doit iamais plaindre de sa fortune", ""),
+        ("en", "haue xiij, iiij, xvij", ""),
         ("la", "qui bene amat bene castigat", ""),
     ],
 )

@@ -56,7 +56,7 @@ def ask(
         return typeset_like(word, token) if is_reader else set_like(word, token, language)
 
     predictions = [Prediction(token, 1.0) for token in tokens]
-    for i, joins, answer in zip(*map(chain.from_iterable, (parts, may_join, answers)), strict=True):
+    for i, joins, answer in zip(chain(*parts), chain(*may_join), chain(*answers), strict=True):
         word, confidence, others = answer
         if word.strip():
             others = tuple(Alternative(finish(form, tokens[i]), p) for form, p in others)

@@ -61,6 +61,8 @@ class Hyphens:
         return parts
 
     def _hyphen(self, left: str, right: str, modern: Mapping[str, str], *, is_soft: bool) -> str:
+        if not left or not right:
+            return ""
         if self.is_listed(f"{left}-{right}"):
             return "-"
         if self.is_listed(left + right):

@@ -14,6 +14,7 @@ from itertools import compress
 
 from respell.text.folding import round_letters, strip_marks
 from respell.text.latin_words import ENDINGS, EVERYWHERE, OLD_ROMANCE, WORDS
+from respell.text.numerals import is_plain_numeral
 from respell.text.tokens import is_spelled, plain_form
 from respell.text.word_lists import Frequency, word_list
 
@@ -78,7 +79,7 @@ class LatinFinder:
         yield from compress(places, _best_path(odds, switches))
 
     def _log_odds(self, token: str) -> float | None:
-        if not is_spelled(token) or len(token) > _LONGEST_WORD:
+        if not is_spelled(token) or len(token) > _LONGEST_WORD or is_plain_numeral(token):
             return None
         written = round_letters(plain_form(token).lower())
         word = _latin_spelling(written)

@@ -15,32 +15,32 @@ _TIERS = {
         tua tuam tum tuum uero uobis uos
     """,
     3e-4: """
-        absque adeo adhuc aliis alia alii aliquid aliud alius alter amor anima animo anni anno annis
-        antequam aqua ars aue bene bona boni bono bonum breuis caeli caelis caelo caelum caput causa
-        christe christi circa coeli coelis coelo coelum cor coram corde corpore corpus cuncta cur da
-        dat debet deinde dicere dicitur dicta dictum dico dicunt die diebus diem dies donec eadem
-        eandem earum ecce ecclesia ecclesiae eodem erant eris es esset estis etc etsi extra fac
-        facere facit facta facto factum factus fecit fiat fide fidei fidem fides fieri filii filio
-        filium filius finis fit fuerit fuerunt gloria gratia gratiam gratias habent habere habet hac
-        hanc has haud hi hinc homine hominem homines homini hominibus hominis hominum homo horum hos
-        huic huius hunc ibi ibidem ideo illam illis illo illos illum immo imo inde infra inquit
-        intra ipsa ipsi ipsis ipso ipsum ista iste istud itaque iterum iure iuris ius iuxta laus
-        lege legem legis lex libera licet loco locum locus longa lux magis magna magno magnum magnus
-        male malo malum manu manus mater maxime meae meam mecum meis memento mens michi minus modo
-        mori mors morte mortem mortis multa multi multis multo multum mundi mundo mundum mundus
-        natura naturae nemo nichil nil noli nomen nomine nondum noster nostra nostrae nostram nostri
-        nostris nostro nostrorum nostrum nulla nullo nullum nullus numquam nunquam ob olim omne
-        omnem omni omnis opera opus ora orbis parte pater patrem patri patris pax peccata plena plus
-        populi populo populus posse possunt postea postquam potius prae praeter prima primo primum
-        prius quaedam qualis quamuis quando quantum quare quarum quas quasi quicquid quicumque
-        quidam quidquid quin quisque quomodo quorum quot quum ratio ratione re rebus rege regem
-        regis regnum rei rem rerum rex saecula saeculorum saepe salus sancta sancte sancti sancto
-        sanctorum sanctum sanctus satis scilicet secula seculorum semper seu simul sint sola solum
-        solus spes spiritu spiritui spiritum spiritus statim sumus suos supra suus talis tandem
-        tantum tecum tempore tempus terra terrae terram tot tota totum totus tuae tui tuis tunc tuo
-        tuus ubi ubique ultra una unde uno unum unus usque uti utrum ualde uale uelut uenit uerba
-        uerbo uerbum uere ueritas ueritatem uerum uester uestra uestri uestrum uia uide uidelicet
-        uidetur uir uiri uirtus uirtute uis uita uitae uitam uoce uoluntas uox uult
+        absque adeo adhuc aliis alia alii aliquid aliter aliud alius alter amor anima animo anni
+        anno annis antequam aqua ars aue bene bona boni bono bonum breuis caeli caelis caelo caelum
+        caput causa christe christi circa coeli coelis coelo coelum cor coram corde corpore corpus
+        cuncta cur da dat debet deinde dicere dicitur dicta dictum dico dicunt die diebus diem dies
+        donec eadem eandem earum ecce ecclesia ecclesiae eodem erant eris es esset estis etc etsi
+        extra fac facere facit facta facto factum factus fecit fiat fide fidei fidem fides fieri
+        filii filio filium filius finis fit fuerit fuerunt gloria gratia gratiam gratias habent
+        habere habet hac hanc has haud hi hinc homine hominem homines homini hominibus hominis
+        hominum homo horum hos huic huius hunc ibi ibidem ideo illam illis illo illos illum immo imo
+        inde infra inquit intra ipsa ipsi ipsis ipso ipsum ista iste istud itaque iterum iure iuris
+        ius iuxta laus lege legem legis lex libera licet loco locum locus longa lux magis magna
+        magno magnum magnus male malo malum manu manus mater maxime meae meam mecum meis memento
+        mens michi minus modo mori mors morte mortem mortis multa multi multis multo multum mundi
+        mundo mundum mundus natura naturae nemo nichil nil noli nomen nomine nondum noster nostra
+        nostrae nostram nostri nostris nostro nostrorum nostrum nulla nullo nullum nullus numquam
+        nunquam ob olim omne omnem omni omnis opera opus ora orbis parte pater patrem patri patris
+        pax peccata plena plus populi populo populus posse possunt postea postquam potius prae
+        praeter prima primo primum prius quaedam qualis quamuis quando quantum quare quarum quas
+        quasi quicquid quicumque quidam quidquid quin quisque quomodo quorum quot quum ratio ratione
+        re rebus rege regem regis regnum rei rem rerum rex saecula saeculorum saepe salus sancta
+        sancte sancti sancto sanctorum sanctum sanctus satis scilicet secula seculorum semper seu
+        simul sint sola solum solus spes spiritu spiritui spiritum spiritus statim sumus suos supra
+        suus talis tandem tantum tecum tempore tempus terra terrae terram tot tota totum totus tuae
+        tui tuis tunc tuo tuus ubi ubique ultra una unde uno unum unus usque uti utrum ualde uale
+        uelut uenit uerba uerbo uerbum uere ueritas ueritatem uerum uester uestra uestri uestrum uia
+        uide uidelicet uidetur uir uiri uirtus uirtute uis uita uitae uitam uoce uoluntas uox uult
     """,
 }
 

@@ -90,7 +90,8 @@ def is_spelled(token: str) -> bool:
 
 def unbroken(word: str) -> str:
     """Return `word` in one piece, without the hyphens and line ends that a printer put into it."""
-    return LINE_BREAK.sub("", word).replace("\xad", "")
+    joined: str = LINE_BREAK.sub("", word)
+    return joined.replace("\xad", "")
 
 
 def plain_form(token: str) -> str:

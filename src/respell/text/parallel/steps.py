@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import LCSseq, Levenshtein
 from rapidfuzz.process import cdist
 
 from respell.arrays import Doubles, Longs
@@ -97,12 +97,14 @@ def _joined_scores(side: Side, span: range, others: Sequence[str]) -> Doubles:
         edits = cdist(joined, others, scorer=Levenshtein.distance, dtype=np.int32)
         longer = np.maximum(np.array([len(word) or 1 for word in joined])[:, None], other_lengths)
         score = 1 - edits / longer - _NEUTRAL_SIMILARITY
+        # Of two strings that are as many edits away, the one with more letters in common is nearer.
+        distance = edits - cdist(joined, others, scorer=LCSseq.similarity, dtype=np.int32) / 1000
         if shorter is not None:
             allowed = allowed[:-1] & side.joinable[span.start + more : span.stop]
             # The first word and the last must each account for letters, or they are just added.
-            helps = edits < np.minimum(shorter[:-1], shorter[1:])
+            helps = distance < np.minimum(shorter[:-1], shorter[1:])
             score[~(helps & allowed[:, None])] = -np.inf
-        scores[more, : len(starts)], shorter = score, edits
+        scores[more, : len(starts)], shorter = score, distance
     return scores
 
 

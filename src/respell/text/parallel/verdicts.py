@@ -9,6 +9,7 @@ from rapidfuzz.distance import LCSseq, Levenshtein
 from respell.text.parallel.steps import Side, Step
 
 _ALIKE, _VERY_ALIKE, _FAINTLY_ALIKE = 0.5, 0.75, 0.33
+_ALIKE_WHEN_JOINED = 0.68
 _NEIGHBOURS = 3
 _USUALLY = 10
 
@@ -43,6 +44,8 @@ def judge(steps: Sequence[Step], old: Side, modern: Side) -> list[Verdict]:
         support = max(before[i] * (i > 0), after[i] * (i < len(steps) - 1))
         if support < _NEIGHBOURS and before[i] + after[i] <= _NEIGHBOURS:
             return False
+        if max(map(len, steps[i])) > 1 and likeness[i] < _ALIKE_WHEN_JOINED:
+            return False  # A word that one side lacks may happen to fill out an abbreviation.
         if count > 1 and (likeness[i] >= _FAINTLY_ALIKE or 2 * count > totals[word]):
             return True
         if likeness[i] < _VERY_ALIKE and counts[word, word] >= _USUALLY:
