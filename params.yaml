@@ -14,6 +14,10 @@ demo:
       systems: [att-lstm, att-lstm+hybrid]
       corpora: [demo]
       n: [all]
+    - protocol: review
+      systems: [review]
+      corpora: [demo]
+      n: [0, 20]
   coverage: [demo]
   modern:
     collections: [demo]
@@ -173,6 +177,20 @@ benchmark:
     - systems: [adaptive@no-dev, adaptive@wordfreq-no-dev]
       corpora: [de, es, hu, is, pt, sl, sv]
       n: [0]
+    - protocol: tang
+      systems:
+        [noatt-rnn, noatt-gru, noatt-lstm, att-rnn, att-gru, att-lstm, transformer,
+         bpe-100, bpe-200, bpe-300, bpe-500, bpe-1000, bpe-5000,
+         noatt-rnn+hybrid, noatt-gru+hybrid, noatt-lstm+hybrid,
+         att-rnn+hybrid, att-gru+hybrid, att-lstm+hybrid, transformer+hybrid,
+         bpe-100+hybrid, bpe-200+hybrid, bpe-300+hybrid, bpe-500+hybrid,
+         bpe-1000+hybrid, bpe-5000+hybrid, csmt-style, adaptive]
+      corpora: [de, hu, is, sv]
+      n: [all]
+    - protocol: tang
+      systems: [att-rnn, att-gru, att-lstm, transformer]
+      corpora: [sv]
+      n: [all+27000, all+30000]
   coverage: [de, es, hu, is, pt, sl, sv]
   resplits:
     - {corpus: sv, train: 23000, dev: 4000}
@@ -268,9 +286,9 @@ benchmark:
         encoder_depth: 1
         decoder_depth: 1
         layer_norm: false
-        dropout: 0.1
+        dropout: 0
       training:
-        learning_rate: 0.005
+        learning_rate: 0.004
         warm_up: 300
         decay: linear
         batch_size: 128
@@ -279,22 +297,24 @@ benchmark:
         label_smoothing: 0.1
         clip: 5
         averaging: 1
-        checkpoint_steps: 500
+        checkpoint_steps: 1000
         patience: 8
+        mixed_precision: true
     transformer:
-      size: {embedding: 96, layers: 2, heads: 4, feed_forward: 192, dropout: 0.1}
+      size: {embedding: 64, layers: 2, heads: 4, feed_forward: 256, dropout: 0}
       training:
         learning_rate: 0.003
         warm_up: 300
         decay: linear
         batch_size: 128
-        epochs: 20
+        epochs: 16
         repeats: logarithm
         label_smoothing: 0.1
         clip: 5
         averaging: 1
-        checkpoint_steps: 500
+        checkpoint_steps: 1000
         patience: 8
+        mixed_precision: true
     beam: 5
   adaptive:
     # These two sections are the package's defaults.

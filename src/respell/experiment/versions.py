@@ -30,7 +30,7 @@ METHOD_VERSIONS = {
     "adaptive": 1,
     "survey": 1,
     "labelling": 1,
-    "nmt": 1,
+    "nmt": 2,
     "hybrid": 1,
     "record": 1,
     "tang_record": 1,

@@ -52,6 +52,20 @@ def test_each_architecture_learns_a_toy_task(design, architecture, tmp_path):
     assert accuracy(train_nmt(DATA, settings, seed=0, checkpoints=tmp_path)) > 0.8
 
 
+@pytest.mark.parametrize("architecture", ["att-lstm", "transformer"])
+def test_it_is_learned_in_mixed_precision(design, architecture, tmp_path):
+    settings = design(architecture, mixed_precision=True, epochs=12)
+    assert accuracy(train_nmt(DATA, settings, seed=0, checkpoints=tmp_path)) > 0.8
+
+
+def test_logarithmic_repeats_keep_the_proportions_of_a_words_labels(design, tmp_path):
+    labels = [Pair("a", "b")] * 30 + [Pair("a", "c")] * 15  # Both come four times an epoch.
+    settings = design("att-rnn", epochs=150, label_smoothing=0)
+    model = train_nmt(TrainingData(labelled=[labels]), settings, seed=0, checkpoints=tmp_path)
+    source, target = (model.network.padded([model.vocabulary.encode(word)]) for word in "ab")
+    assert np.exp(-model.network.losses(source, target).item()) == pytest.approx(2 / 3, abs=0.02)
+
+
 def test_a_deep_transition_learns_it(design, tmp_path):
     size = {"encoder_depth": 2, "decoder_depth": 3, "layer_norm": True}
     settings = design("att-gru", size, epochs=10, learning_rate=0.01)

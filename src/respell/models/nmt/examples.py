@@ -54,6 +54,17 @@ class Examples(NamedTuple):
             return self.counts
         return np.asarray(np.rint(1 + np.log(self.counts)), np.int64)
 
+    def weights(self, training: Training) -> Tensor:
+        """Return what each repeat weighs, so that a word's labels keep their proportions.
+
+        Under the logarithm alone, 30 tokens of one label would not outweigh 20 of another.
+        """
+        word = self.sources.unique(dim=0, return_inverse=True)[1].cpu().numpy()
+        repeats = self.repeats(training)
+        scale = np.bincount(word, repeats) / np.bincount(word, self.counts)
+        weights = self.counts * scale[word] / repeats
+        return torch.as_tensor(weights, dtype=torch.float32, device=self.sources.device)
+
     def epoch(self, training: Training, rng: np.random.Generator) -> list[Longs]:
         """Cut random pools into batches of like length."""
         size = training.batch_size
@@ -73,7 +84,7 @@ class Examples(NamedTuple):
 
 
 def mean_loss(
-    network: EncoderDecoder, sources: Tensor, targets: Tensor, smoothing: float
+    network: EncoderDecoder, sources: Tensor, targets: Tensor, weights: Tensor, smoothing: float
 ) -> Tensor:
     """Return a batch's cross-entropy a symbol."""
-    return network.losses(sources, targets, smoothing).sum() / (targets != PAD).sum()
+    return (weights * network.losses(sources, targets, smoothing)).sum() / (targets != PAD).sum()

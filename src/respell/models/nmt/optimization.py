@@ -22,6 +22,16 @@ def learning_rate(training: Training, step: int, steps: int) -> float:
     return float(training.learning_rate * share)
 
 
+def precision(network: EncoderDecoder, training: Training) -> torch.autocast:
+    """Return the context of a forward pass. Emulated bfloat16 would be slower than float32."""
+    device = network.bias.device
+    if device.type == "cuda":
+        is_native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        is_native = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return torch.autocast(device.type, torch.bfloat16, training.mixed_precision and is_native)
+
+
 class Optimization:
     """Trains `network`. `averaged` is the one to assess and to keep."""
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from respell.models.nmt.dropout import SharedDropout
 from respell.models.nmt.settings import RecurrentSize
 from respell.models.nmt.transitions import Memory, memory_of, recurrent_layer
 
@@ -50,7 +51,7 @@ class Recurrent(nn.Module):
         later = cell, context, size.state, size.decoder_depth - 1, size.layer_norm
         self.later = recurrent_layer(*later) if size.decoder_depth > 1 else None
         self.output = nn.Linear(size.embedding + size.state + context, size.embedding)
-        self.dropout = nn.Dropout(size.dropout)
+        self.dropout = SharedDropout(size.dropout)
 
     def encode(self, embedded: Tensor, padding: Tensor) -> State:
         """Read sources (batch, position, embedding), and return the decoder's first state."""

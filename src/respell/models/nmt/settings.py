@@ -61,6 +61,8 @@ class Training(_Settings):
     checkpoint_steps: PositiveInt
     patience: PositiveInt
     """Stop after this many checkpoints without a lower dev perplexity."""
+    mixed_precision: bool = False
+    """Multiply matrices in bfloat16 while training, on a device that has instructions for it."""
 
 
 class RecurrentSettings(_Settings):

@@ -19,7 +19,7 @@ from respell.models.checkpoints import read_checkpoint, write_checkpoint
 from respell.models.nmt.examples import Examples, mean_loss
 from respell.models.nmt.model import LONGEST_WORD, NmtModel
 from respell.models.nmt.network import new_network
-from respell.models.nmt.optimization import Optimization
+from respell.models.nmt.optimization import Optimization, precision
 from respell.models.nmt.settings import Design, Training
 from respell.models.nmt.vocabulary import Vocabulary
 
@@ -44,7 +44,7 @@ def train_nmt(
         raise RespellError("an NMT model learns from labels alone, and there are none")
     dev = Examples.of(_counted(chain(*data.dev)), vocabulary, network)
     steps = training.epochs * math.ceil(examples.repeats(training).sum() / training.batch_size)
-    optimization = Optimization(network, training, steps)
+    optimization, weights = Optimization(network, training, steps), examples.weights(training)
 
     path = checkpoints / "checkpoint.npz"
     fingerprint = hashlib.sha256(repr((pairs, data.dev, design, seed)).encode()).hexdigest()
@@ -58,7 +58,9 @@ def train_nmt(
             # Dropout then draws the same whether or not the job was resumed.
             torch.manual_seed(seed + done)
             for done, rows in islice(batches, training.checkpoint_steps):
-                loss = mean_loss(network, *examples.batch(rows), training.label_smoothing)
+                with precision(network, training):
+                    batch = *examples.batch(rows), weights[rows]
+                    loss = mean_loss(network, *batch, training.label_smoothing)
                 optimization.update(loss, done)
         perplexities.append(dev.perplexity(optimization.averaged) if dev else 1.0)
         state |= optimization.state()

@@ -2,8 +2,8 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
+from respell.models.nmt.dropout import SharedDropout
 from respell.models.nmt.settings import TransformerSize
 
 State = tuple[Tensor, ...]
@@ -24,7 +24,9 @@ class _Attention(nn.Module):
         queries, keys, values = (
             torch.unflatten(x, 2, (self.heads, -1)).transpose(1, 2) for x in parts
         )
-        found = functional.scaled_dot_product_attention(queries, keys, values, visible)
+        # torch's fused attention is made for long sequences, and is slower on words.
+        scores = (queries @ keys.transpose(2, 3)) * queries.shape[3] ** -0.5
+        found = scores.masked_fill(~visible, -torch.inf).softmax(dim=3) @ values
         outputs: Tensor = self.output(found.transpose(1, 2).flatten(2))
         return outputs
 
@@ -43,7 +45,7 @@ class _Layer(nn.Module):
             nn.Linear(size.feed_forward, size.embedding),
         )
         self.norms = nn.ModuleList(nn.LayerNorm(size.embedding) for _ in range(2 + in_decoder))
-        self.dropout = nn.Dropout(size.dropout)
+        self.dropout = SharedDropout(size.dropout)
 
     def forward(
         self, inputs: Tensor, own: tuple[Tensor, Tensor], source: tuple[Tensor, Tensor] | None
@@ -67,7 +69,7 @@ class Transformer(nn.Module):
         self._encoder = [_Layer(size, in_decoder=False) for _ in range(size.layers)]
         self._decoder = [_Layer(size, in_decoder=True) for _ in range(size.layers)]
         self.layers = nn.ModuleList([*self._encoder, *self._decoder])
-        self.dropout = nn.Dropout(size.dropout)
+        self.dropout = SharedDropout(size.dropout)
 
     def encode(self, embedded: Tensor, padding: Tensor) -> State:
         """Read sources (batch, position, embedding), and return the decoder's first state."""

@@ -61,7 +61,7 @@ class DeepTransition(nn.Module):
             split = 2 * memory[0].shape[1]
             reset, keep = (read[:, :split] + recurrent[:, :split]).sigmoid().chunk(2, dim=1)
             new = (read[:, split:] + reset * recurrent[:, split:]).tanh()
-            return (torch.lerp(new, memory[0], keep),)
+            return (new + keep * (memory[0] - new),)
         gates = recurrent if read is None else read + recurrent
         if self.kind == "rnn":
             return (gates.tanh(),)
