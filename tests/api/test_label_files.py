@@ -45,8 +45,8 @@ def test_unmarked_words_are_modern_in_an_edition_that_marks_all_changes(read):
 
 
 def test_unmarked_old_spellings_are_no_labels(read):
-    text = conllu("Er gieng vnd>und thaͤt ſeyn Werck", "Wir wolten bey>bei jhm ſeyn")
-    assert read(text) == ([], "vnd>und bey>bei")
+    text = conllu("Er gieng vnd>und thaͤt ſeyn Werck", "Wir wolten bey>bei jhm &>und jhr , ſeyn")
+    assert read(text) == ([], "vnd>und bey>bei &>und")
 
 
 def test_unmarked_words_are_no_labels_where_unchanged_ones_are_marked(read):

@@ -78,6 +78,13 @@ def test_merged_tokens_are_asked_as_one_word():
     assert question[:2] == ("zu samen", ("zusammen",))
 
 
+def test_a_capital_is_suggested_only_if_the_model_always_gives_it():
+    (passage,) = PlainText(["leben leben leben sonne"], Tokenizer("de")).passages()
+    survey = selection.Survey("de")
+    survey.read(passage, [Prediction(x, 0.9) for x in ("Leben", "Leben", "leben", "Sonne")], "a")
+    assert [question.suggestions for question in survey.questions(2)] == [("leben",), ("Sonne",)]
+
+
 def test_words_with_labels_are_not_asked_again(review, tmp_path):
     (tmp_path / "words.tsv").write_text("VND\tund\n")
     assert list(review("vnd thun", labels=[tmp_path / "words.tsv"])) == ["thun"]

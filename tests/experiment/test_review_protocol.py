@@ -1,6 +1,7 @@
 """The `review` protocol: what each arm may see, and its tables."""
 
 import json
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -69,15 +70,16 @@ def test_arms_differ_in_their_labels_alone(arms):
 def test_the_user_knows_only_the_contexts_that_a_row_shows(arms):
     split = arms["frequent"].split
     gold = list(chain.from_iterable(split.corpus.load("train")))
-    for row in split.survey.shown_tokens("frequent"):
+    for row in split.survey.shown_tokens("frequency"):
         assert len(row) <= 3
         assert len({gold[token].historical for token in row}) == 1
     the = [token for token, pair in enumerate(gold) if pair.historical == "the"]
     (split.corpus.folder / "train.tsv").write_text(
         "".join(f"{pair.historical}\tform{token}\n" for token, pair in enumerate(gold))
     )
-    (split.survey.folder / "sheets.json").write_text(json.dumps({"frequent": [the[1:3]]}))
+    (split.survey.folder / "sheets.json").write_text(json.dumps({"frequency": [the[1:3]]}))
     assert split.draw().dictionary == [("the", f"form{token}") for token in the[1:3]]
+    assert replace(split, one_form=True).draw().dictionary == [("the", f"form{the[1]}")]
 
 
 @pytest.mark.parametrize(("method", "moved"), [("adaptive", 5), ("survey", 3), ("split", 0)])
@@ -116,7 +118,7 @@ def test_tables(params, plan):
 
     assert lines("review-accuracy") == [
         "0 nothing demo 85.00 85.00",
-        "10 words from respell review demo **90.00** **90.00**",
+        "10 reviewed words demo **90.00** **90.00**",
         "10 most frequent words demo 88.00 88.00",
         "10 random tokens demo not run",
         "100 random tokens demo 90.30 90.30",

@@ -32,6 +32,8 @@ DEMO_SCORES = {
     ("rnn+direct+rerank", "200", "fd50b7eb1c79"): 98.27,
     ("direct", "200", "3886d1f4c551"): 97.84,
     ("adaptive", "200", "34fb0d3bafaa"): 100.0,
+    ("review", "0", "2ed33cc8bc48"): 100.0,
+    ("review", "20", "84cde153efa4"): 100.0,
 }
 EXACT_SYSTEMS = ("identity", "lookup")
 # Floating-point sums differ between CPUs, which can flip a close call: three of 231 tokens.

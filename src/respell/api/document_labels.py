@@ -61,13 +61,13 @@ def read_document_labels(path: StrPath, tokenizer: Tokenizer) -> DocumentLabels:
     runs, scattered = [], []
     for sentence in sentences:
         for run in (list(run) for marked, run in groupby(sentence, _is_marked) if marked):
-            spelled = [label for label in run if is_spelled(label.historical)]
+            marks = [x for x in run if is_spelled(x.historical) or x.historical != x.modern]
             # A word that is marked here and not there may have two forms, so it is no rule.
-            varies = any(lower(label.historical, language) in unmarked for label in spelled)
-            if varies or len(spelled) >= _SHORTEST_RUN or len(run) == len(sentence):
+            varies = any(lower(label.historical, language) in unmarked for label in marks)
+            if varies or len(marks) >= _SHORTEST_RUN or len(run) == len(sentence):
                 runs.append(run)
             else:
-                scattered += spelled
+                scattered += marks
     return DocumentLabels(runs, scattered, "marked words among others that are not labels")
 
 

@@ -61,7 +61,8 @@ def refuse_sentences(rows: Iterator[Row], path: StrPath) -> Iterator[Row]:
             "the rows hold sentences, not tokens",
             path=path,
             line=sentences[0].line,
-            fix="Put one token on a row. Running text without labels belongs in a .txt file.",
+            fix="Put one token on a row. `respell align` makes such rows from parallel sentences, "
+            "and running text without labels belongs in a .txt file.",
         )
     return chain(head, rows)
 

@@ -15,7 +15,7 @@ from respell.formats.passages import Passage
 from respell.formats.review.layout import CONTEXTS, Context, Question, one_line
 from respell.models.base import Prediction
 from respell.text.casing import lower
-from respell.text.tokens import is_spelled, plain_form
+from respell.text.tokens import is_spelled, plain_form, unbroken
 
 MAX_WORDS = 100_000
 """When a survey has more different words than this, it forgets the less doubtful half."""
@@ -136,7 +136,8 @@ class Survey:
     def _question(self, word: str) -> Question:
         tally = self._tallies[word]
         readings = [reading for reading, _ in tally.readings.most_common()]
-        # A capital that the word does not always have is the sentence's, not the word's.
+        # A capital that is not always there is the place's, and accepting it must not fix it.
+        readings.sort(key=lambda pair: pair[1] != lower(pair[1], self._language))
         readings = sorted([*readings, *tally.alternatives], key=lambda pair: pair[0] != word)
         cased = {lower(form, self._language): form for _, form in reversed(readings)}
         counts = self._by_form(tally.readings.items())
@@ -181,7 +182,8 @@ def _around(text: str, start: int, end: int) -> tuple[str, str]:
     """Return the whole words on each side of `text[start:end]`, on one line."""
     # Indentation may take up most of what is nearest.
     first, last = max(start - 4 * _CONTEXT_CHARACTERS, 0), end + 4 * _CONTEXT_CHARACTERS
-    before, after = one_line(text[first:start]).lstrip(), one_line(text[end:last]).rstrip()
+    before, after = (one_line(unbroken(side)) for side in (text[first:start], text[end:last]))
+    before, after = before.lstrip(), after.rstrip()
     if first > 0 or len(before) > _CONTEXT_CHARACTERS:
         before = "… " + before[-_CONTEXT_CHARACTERS:].partition(" ")[2]
     if last < len(text) or len(after) > _CONTEXT_CHARACTERS:

@@ -17,7 +17,8 @@ from respell.experiment.report.results import Results
 from respell.experiment.report.runs import Run, ours
 
 _LABELLED = {
-    "review": "words from respell review",
+    "review": "reviewed words",
+    "review@one-form": "reviewed words, each with one form only",
     "frequent": "most frequent words",
     "random": "random tokens",
 }
@@ -31,7 +32,7 @@ _PROTOCOL = (
 
 def accuracy(results: Results) -> Table:
     """Show each way of labelling at each n."""
-    groups = []
+    groups: list[list[Line]] = []
     for n in results.sizes:
         runs = [run for system in _LABELLED for run in ours(results, n, system)]
         figures = [with_mean(run.accuracies(), results.corpora) for run in runs]
@@ -68,7 +69,8 @@ def gains(results: Results) -> Table:
 
 def _rivals(results: Results, run: Run) -> Iterator[Run]:
     most = max((row.n for row in results.rows if row.system == "random"), key=int, default=run.n)
-    for n, system in dict.fromkeys([(run.n, "frequent"), (run.n, "random"), (most, "random")]):
+    as_many = [(run.n, system) for system in _LABELLED if system != "review"]
+    for n, system in dict.fromkeys([*as_many, (most, "random")]):
         yield from (rival for rival in ours(results, n, system) if rival.modern == run.modern)
 
 

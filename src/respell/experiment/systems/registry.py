@@ -51,10 +51,11 @@ TANG_SYSTEMS = {
     "csmt-style": System(plan_cased_csmt),
     "adaptive": System(plan_cased_adaptive),
 }
-# All three are the adaptive model. They differ in what was labelled for it.
+# All of these are the adaptive model. They differ in what was labelled for it.
 REVIEW_SYSTEMS = {
-    "review": System(plan_answers),
-    "frequent": System(plan_answers),
+    "review": System(partial(plan_answers, "expected errors")),
+    "review@one-form": System(partial(plan_answers, "expected errors", one_form=True)),
+    "frequent": System(partial(plan_answers, "frequency")),
     "random": System(plan_random_tokens),
 }
 SYSTEMS_UNDER: dict[str, dict[str, System]] = {

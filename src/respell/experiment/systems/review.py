@@ -5,6 +5,7 @@ general weights, and no dev labels. Only what is labelled differs.
 """
 
 import json
+from collections import Counter
 from dataclasses import dataclass, fields, replace
 from itertools import accumulate, chain, islice
 
@@ -24,7 +25,7 @@ from respell.models.selection import Survey, by_expected_errors, by_frequency
 from respell.text.tokens import Token
 
 SHEET_WORDS = 2000
-_ORDERS = {"review": by_expected_errors, "frequent": by_frequency}
+_ORDERS = {"expected errors": by_expected_errors, "frequency": by_frequency}
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,8 @@ class AnswerSheet(Split):
     method = "labelling"
     survey: SurveyText
     order: str
+    one_form: bool
+    """Whether every answer has to be a rule: the form that most of the contexts have."""
 
     def draw(self) -> TrainingData:
         """Give each word the forms that it has in its row's contexts, and know of no others."""
@@ -86,7 +89,8 @@ class AnswerSheet(Split):
         gold = list(chain.from_iterable(train))
         dictionary: list[Pair] = []
         for shown in islice(self.survey.shown_tokens(self.order), int(self.n)):
-            dictionary += dict.fromkeys(gold[token] for token in shown)
+            forms = Counter(gold[token] for token in shown)
+            dictionary += [pair for pair, _ in forms.most_common(1 if self.one_form else None)]
         return TrainingData(unlabelled=historical_side(train), dictionary=dictionary)
 
 
@@ -103,12 +107,12 @@ def plan_random_tokens(catalog: Catalog, cell: Cell) -> TrainAdaptive:
     return replace(plan_adaptive(catalog, cell, use_dev=False), split=split)
 
 
-def plan_answers(catalog: Catalog, cell: Cell) -> Predict:
-    """Return the step of a `review` or a `frequent` cell. At n = 0, that is the first model."""
+def plan_answers(order: str, catalog: Catalog, cell: Cell, *, one_form: bool = False) -> Predict:
+    """Return the step of a cell that answers a sheet. At n = 0, that is the first model."""
     first = plan_random_tokens(catalog, cell._replace(system="review", n="0"))
     settings = {field.name: getattr(first, field.name) for field in fields(first)}
     survey = SurveyText(**settings, adaptive_version=METHOD_VERSIONS["adaptive"])
     if cell.n == "0":
         return survey
-    split = AnswerSheet(cell.label, first.split.corpus, cell.n, cell.seed, survey, cell.system)
+    split = AnswerSheet(cell.label, first.split.corpus, cell.n, cell.seed, survey, order, one_form)
     return replace(first, label=cell.label, split=split)

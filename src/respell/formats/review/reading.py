@@ -69,7 +69,7 @@ def _columns(header: Row, name: str) -> dict[str, int] | None:
     """Find our columns by their names, among any others."""
     columns: dict[str, int] = {}
     for column, cell in enumerate(header.cells):
-        heading = " ".join(cell.partition("(")[0].lower().replace("_", " ").split())
+        heading = " ".join(re.split("[(（]", cell)[0].lower().replace("_", " ").split())
         if versioned := _SEAL_HEADING.fullmatch(heading):
             heading = SEAL
             if int(versioned[1]) > VERSION:

@@ -54,6 +54,7 @@ def write_workbook(
 def _style(sheet: Worksheet) -> None:
     bold, grey = Font(name=_FONT, size=_SIZE, bold=True), Font(name=_FONT, size=9, color=_GREY)
     wrapped = Alignment(vertical="center", wrap_text=True)
+    centred = Alignment(vertical="center", horizontal="center")
     border, to_fill_in = Border(bottom=_LINE, right=_LINE), _fill("FFFFF8DC")
     for line, cells in enumerate(sheet.iter_rows(), 1):
         sheet.row_dimensions[line].height = _ROW_HEIGHT
@@ -64,6 +65,7 @@ def _style(sheet: Worksheet) -> None:
                 cell.data_type = "s"
         for cell in cells[_ANSWERS]:
             cell.fill = to_fill_in
+        cells[_FREQUENCY].alignment = cells[_CONFIDENCE].alignment = centred
         cells[0].font, cells[-1].font = bold, grey
     for cell, width in zip(sheet[1], _WIDTHS, strict=True):
         cell.font, cell.fill = bold, _fill("FFDDE3EA")
