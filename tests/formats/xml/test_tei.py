@@ -148,7 +148,7 @@ def test_notes_follow_their_paragraph_and_are_read_apart(tei):
         "<supplied>Ein <date>Theil</date></supplied>",
         "vnd<gap>\n<desc>vnd</desc>\n</gap>Theil",
         "vnd-<lb/><gap/>-<lb/>Theil",
-        'vnd<g ref="#que"/>',
+        'vnd<g ref="#que"/> vnd<g ref="#que"></g>',
         "vnd-<lb/>",
     ],
 )

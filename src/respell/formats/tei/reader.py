@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from respell.formats.passages import count_line_ends
 from respell.formats.tei import vocabulary
 from respell.formats.tei.alternatives import Events, chosen_of, is_passed_over
 from respell.formats.tei.languages import is_foreign
@@ -70,7 +71,7 @@ class Reader:
             if text.text[:1] == " ":
                 strand.separate(Break.SPACE)
             self._cut_if_due()
-        elif name in vocabulary.WITHOUT_TEXT or (name == "expan" and "\n" in text.text):
+        elif name in vocabulary.WITHOUT_TEXT or (name == "expan" and count_line_ends(text.text)):
             return
         strand.add(text, Spot(self._element, strand.barriers), self._source_line_end)
 
@@ -108,11 +109,8 @@ class Reader:
             return Role.REGULARIZED if is_modern else Role.UNREAD
         if tag.name == "del" and parent.tag.name == "restore":
             return Role.INLINE
-        if tag.name == "g":
-            if tag.get("ref") in vocabulary.LINE_END_HYPHENS:
-                return Role.MILESTONE
-            if tag.source.endswith("/>"):
-                return Role.LACUNA
+        if tag.name == "g" and tag.get("ref") in vocabulary.LINE_END_HYPHENS:
+            return Role.MILESTONE
         return role
 
     def _pass_over(self, tag: Start, role: Role) -> None:
@@ -207,6 +205,8 @@ class Reader:
             self._end_word(element, span)
         elif span and tag.name == "supplied" and element.starts_block:
             strand.marks.editorial.append(span)
+        elif tag.name == "g" and strand.mark() == element.mark:
+            self._text(Text("", tag.start, element.end, tag.line, Kind.UNREADABLE))
 
     def _note_regularization(self, modern: str, span: Span | None, *, is_ours: bool) -> None:
         strand = self._strand
