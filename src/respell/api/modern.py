@@ -7,6 +7,7 @@ from pathlib import Path
 
 from respell.api.languages import built_in_languages, require_built_in
 from respell.errors import RespellError
+from respell.modern.cased_text import CasedText, collect_cased
 from respell.modern.collection import Collection, collect
 from respell.text.sentences import modern_sentences
 from respell.text.tokens import Tokenizer
@@ -27,13 +28,24 @@ def require_modern_words(language: str, paths: Sequence[Path]) -> None:
 def read_modern(paths: Sequence[Path], language: str, max_tokens: int) -> Collection:
     """Read the files with the tokenizer of historical text."""
     collection = collect(paths, partial(modern_sentences, Tokenizer(language)), max_tokens)
+    _require_words(collection, paths)
+    return collection
+
+
+def read_cased_modern(paths: Sequence[Path], language: str, max_tokens: int) -> CasedText:
+    """Like `read_modern`, with the case of the running text."""
+    text = collect_cased(paths, Tokenizer(language), max_tokens)
+    _require_words(text.collection, paths)
+    return text
+
+
+def _require_words(collection: Collection, paths: Sequence[Path]) -> None:
     if paths and not collection.words:
         raise RespellError(
             "found no modern words",
             path=", ".join(map(str, paths)),
             fix="Give modern text, a word list, a frequency list or a Wikipedia dump.",
         )
-    return collection
 
 
 def warn_of_few_words(language: str, given: int) -> None:

@@ -1,19 +1,18 @@
 """`respell.train`."""
 
-import os
 from collections.abc import Callable, Iterable
-from pathlib import Path
 
 from respell.api.inputs import read_training_data
 from respell.api.languages import resolve_language
 from respell.api.model import Model
-from respell.api.modern import read_modern, require_modern_words, warn_of_few_words
+from respell.api.modern import read_cased_modern, require_modern_words, warn_of_few_words
 from respell.api.papers.systems import ADAPTIVE, find_system
 from respell.api.papers.training import train_system
 from respell.api.threads import usable_threads
 from respell.errors import RespellError
-from respell.files import StrPath
+from respell.files import StrPath, path_list
 from respell.formats.pairs import historical_side
+from respell.models.adaptive.conventions import learn_conventions
 from respell.models.adaptive.training import train as train_adaptive
 from respell.modern.counts import ModernCounts
 
@@ -32,19 +31,22 @@ def train(
     seed: int = 0,
     threads: int | None = None,
     progress: Callable[[str, float], None] | None = None,
+    on_error: Callable[[RespellError], None] | None = None,
 ) -> Model:
     """Learn to normalize from historical text, from labels, or from both.
 
     Args:
         lang: The code of the modern language, such as `de` or `pt-BR`.
         model: The system: `adaptive`, or one of the papers', such as `hmm` or `att-lstm`.
-        text: Historical text: plain text or token TSV files.
+        text: Historical documents in any format, or folders of them.
         labels: Tables of historical words and their modern forms: TSV, CSV or xlsx files.
         dev: One more such table. It only tunes the ranking, and chooses when to stop.
         modern: Modern text, word lists, frequency lists, Wikipedia dumps, or folders of them.
         seed: The same files and seed give the same model.
         threads: By default, every core that this process may use.
         progress: Is called with the name of a stage and the share of it that is done.
+        on_error: Is called with the error of each document that cannot be read, and training
+            goes on without that file. By default the error is raised.
 
     Raises:
         RespellError: A file or an argument cannot be used, or the system lacks what it needs.
@@ -52,7 +54,7 @@ def train(
     """
     system = None if model == ADAPTIVE else find_system(model)
     language = resolve_language(lang)
-    texts, label_files, modern_paths = _paths(text), _paths(labels), _paths(modern)
+    texts, label_files, modern_paths = path_list(text), path_list(labels), path_list(modern)
     if system is None:
         require_modern_words(language, modern_paths)
     if not texts and not label_files:
@@ -67,22 +69,27 @@ def train(
     if system is not None:
         files = texts, label_files, dev, modern_paths
         trained = train_system(
-            system, language, *files, seed=seed, threads=threads, progress=progress
+            system,
+            language,
+            *files,
+            seed=seed,
+            threads=threads,
+            progress=progress,
+            on_error=on_error,
         )
         return Model(trained, model)
     progress("Reading", 0.0)
-    data = read_training_data(language, texts, label_files, dev)
-    counts = ModernCounts.of(read_modern(modern_paths, language, MAX_MODERN_TOKENS))
+    data = read_training_data(language, texts, label_files, dev, on_error=on_error)
+    cased = read_cased_modern(modern_paths, language, MAX_MODERN_TOKENS)
+    counts = ModernCounts.of(cased.collection)
     warn_of_few_words(language, len(counts.words))
     adaptive = train_adaptive(data, language, counts, seed=seed, threads=threads, progress=progress)
+    adaptive.conventions = learn_conventions(adaptive, data, cased)
     # On a new install this compiles what only normalizing needs, so a saved model answers at once.
-    adaptive.normalize([*data.unlabelled[:20], *historical_side(data.labelled[:20])])
+    sample = [*data.unlabelled[:20], *historical_side(data.labelled[:20])]
+    adaptive.read(sample, [[True] * len(tokens) for tokens in sample])
     return Model(adaptive)
 
 
 def _quiet(stage: str, share: float) -> None:
     """Report no progress."""
-
-
-def _paths(paths: StrPath | Iterable[StrPath]) -> list[Path]:
-    return [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))

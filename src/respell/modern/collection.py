@@ -31,43 +31,58 @@ class Collection:
     in_lists: Ints
 
 
+class Collector:
+    """Numbers words as they first appear, and counts those of lists."""
+
+    def __init__(self, tokenize: Tokenizer) -> None:
+        self.ids: defaultdict[str, int] = defaultdict(count().__next__, {"": SENTENCE_END})
+        self._tokenize = tokenize
+        self._in_tables: defaultdict[int, float] = defaultdict(float)
+        self._in_lists: Counter[int] = Counter()
+
+    def texts(self, paths: Iterable[Path]) -> Iterator[Iterator[str]]:
+        """Yield the lines of each file of running text, and count the lists on the way."""
+        for path in files_under(paths):
+            kind = recognize(path)
+            if kind is Kind.WORD_LIST:
+                self._in_lists.update({w for line in read_lines(path) for w in self._ids_of(line)})
+            elif kind is Kind.FREQUENCY_LIST:
+                for entry, frequency in read_frequencies(path):
+                    for word in self._ids_of(entry):
+                        self._in_tables[word] += frequency
+            else:
+                yield _running_text(path, kind)
+
+    def _ids_of(self, entry: str) -> list[int]:
+        """Return the id of a list's entry, or nothing unless it is exactly one word."""
+        words = [word for word in self._tokenize(entry) if word]
+        return [self.ids[words[0]]] if len(words) == 1 else []
+
+    def collection(self, tokens: Ints) -> Collection:
+        """Put the lists together with the running text."""
+        words = list(self.ids)[1:]
+        tables, lists = np.zeros(len(words)), np.zeros(len(words), np.int32)
+        tables[list(self._in_tables)] = list(self._in_tables.values())
+        lists[list(self._in_lists)] = list(self._in_lists.values())
+        return Collection(words, tokens, tables, lists)
+
+
 def collect(
     paths: Iterable[Path], tokenize: Tokenizer, max_tokens: int | None = None
 ) -> Collection:
     """Read files and folders. Running text ends with the line that reaches `max_tokens`."""
-    ids: defaultdict[str, int] = defaultdict(count().__next__, {"": SENTENCE_END})
-    tokens = array("i")
-    in_tables: defaultdict[int, float] = defaultdict(float)
-    in_lists: Counter[int] = Counter()
+    collector, tokens = Collector(tokenize), array("i")
     budget = float("inf") if max_tokens is None else max_tokens
-
-    def ids_of(entry: str) -> list[int]:
-        """Return the id of a list's entry, or nothing unless it is exactly one word."""
-        words = [word for word in tokenize(entry) if word]
-        return [ids[words[0]]] if len(words) == 1 else []
-
-    for path in files_under(paths):
-        kind = recognize(path)
-        if kind is Kind.WORD_LIST:
-            in_lists.update({word for line in read_lines(path) for word in ids_of(line)})
-        elif kind is Kind.FREQUENCY_LIST:
-            for entry, frequency in read_frequencies(path):
-                for word in ids_of(entry):
-                    in_tables[word] += frequency
-        elif budget > 0:
-            for words in map(tokenize, _running_text(path, kind)):
-                tokens.extend(map(ids.__getitem__, words))
-                tokens.append(LINE_END)
-                budget -= len(words) - words.count("")
-                if budget <= 0:
-                    break
-
-    words = list(ids)[1:]
-    tables, lists = np.zeros(len(words)), np.zeros(len(words), np.int32)
-    tables[list(in_tables)] = list(in_tables.values())
-    lists[list(in_lists)] = list(in_lists.values())
-    return Collection(words, np.asarray(tokens, np.int32), tables, lists)
+    for lines in collector.texts(paths):
+        for words in map(tokenize, lines if budget > 0 else ()):
+            tokens.extend(map(collector.ids.__getitem__, words))
+            tokens.append(LINE_END)
+            budget -= len(words) - words.count("")
+            if budget <= 0:
+                break
+    return collector.collection(np.asarray(tokens, np.int32))
 
 
 def _running_text(path: Path, kind: Kind) -> Iterator[str]:
-    return read_paragraphs(path) if kind is Kind.WIKIPEDIA_DUMP else read_lines(path)
+    """Yield the lines, opening the file only when the first is asked for."""
+    yield from read_paragraphs(path) if kind is Kind.WIKIPEDIA_DUMP else read_lines(path)

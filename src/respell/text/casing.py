@@ -46,6 +46,14 @@ def restore_case(word: str, source: str, language: str) -> str:
     )
 
 
+def capitalized(word: str, language: str) -> str:
+    """Return `word` with a capital for its first letter, and the rest as it is."""
+    first = next((i for i, letter in enumerate(word) if _has_case(letter)), 0)
+    end = first + (2 if language == "nl" and word.startswith("ij", first) else 1)
+    initials = (_upper(letter, language).title() for letter in word[first:end])
+    return "".join([word[:first], *initials, word[end:]])
+
+
 def _inner_capitals(word: str, source: str, language: str) -> set[int]:
     """Find the letters of `word` that start a later part of `source`, as in `HauptStadt`."""
     return {

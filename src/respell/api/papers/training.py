@@ -44,6 +44,7 @@ def train_system(
     seed: int,
     threads: int,
     progress: Callable[[str, float], None],
+    on_error: Callable[[RespellError], None] | None = None,
 ) -> PaperModel:
     """Train in a temporary folder, which lasts as long as the model."""
     _check_files(system, language, labels, modern)
@@ -57,6 +58,7 @@ def train_system(
         text if "--text" in system.reads else [],
         labels,
         dev if "--dev" in system.reads else None,
+        on_error=on_error,
     )
     reading = Reading.of(data, language, keeps_case=system.family == "nmt")
     data = _complete(system, reading.prepare(data))

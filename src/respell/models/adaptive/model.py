@@ -1,33 +1,51 @@
 """The trained adaptive model."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
 from itertools import chain, islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from respell.arrays import row_of_each
+from respell.arrays import Bools
 from respell.models.adaptive.alphabet import Alphabet
-from respell.models.adaptive.candidates import Candidates
-from respell.models.adaptive.corpus import Text, Types
+from respell.models.adaptive.capitals import Capitals
+from respell.models.adaptive.case_habits import CaseHabits, weigh_sources
+from respell.models.adaptive.corpus import Types
 from respell.models.adaptive.features import extract
 from respell.models.adaptive.generative import CandidateCache, Generative
-from respell.models.adaptive.lookup import find_words
+from respell.models.adaptive.lookup import frequencies
+from respell.models.adaptive.phrases import Phrases
+from respell.models.adaptive.proposing import Channel
 from respell.models.adaptive.ranker import Network, rank
+from respell.models.adaptive.ranking import Ranking
+from respell.models.adaptive.recasing import Recaser
+from respell.models.adaptive.respacing import respace
 from respell.models.adaptive.settings import AdaptiveSettings
+from respell.models.adaptive.spacing import Lattice, SpacingLabels, propose
 from respell.models.adaptive.storage import flatten, read_folder, unflatten, write_folder
 from respell.models.adaptive.strings import pack
-from respell.models.base import Alternative, Prediction
-from respell.text.casing import lower, restore_case
+from respell.models.base import Prediction
+from respell.text.casing import lower
 
 _BATCH_TOKENS = 20_000
-_MOST_ALTERNATIVES = 4
-_LEAST_ALTERNATIVE = 0.01
+
+
+class Conventions(NamedTuple):
+    """What `read` knows of spaces and capitals, beyond the noisy channel."""
+
+    spacing: SpacingLabels
+    capitals: Capitals
+    habits: CaseHabits
+
+    @classmethod
+    def plain(cls) -> "Conventions":
+        """Return those that need no data: the lexicon decides on spaces, and the source on case."""
+        return cls(SpacingLabels.empty(), Capitals.empty(), CaseHabits(*weigh_sources([]), {}, {}))
 
 
 class AdaptiveModel:
-    """Normalizes tokens of any case to lower-case words; numbers and punctuation are copied."""
+    """Normalizes tokens of any case; numbers and punctuation are copied."""
 
     def __init__(
         self,
@@ -41,80 +59,121 @@ class AdaptiveModel:
         self.language = language
         self.threads = 1
         """How many threads may search for the candidates of new words."""
-        self._alphabet, self._generative, self._network = alphabet, generative, network
+        self.alphabet, self.conventions = alphabet, Conventions.plain()
+        self._generative, self._network = generative, network
         self._fixed = {word: Prediction(*entry) for word, entry in fixed.items()}
+        self._phrases = Phrases(self._fixed, language)
         self._settings = settings
         self._candidates = CandidateCache(generative, settings)
 
     def normalize(self, sentences: Sequence[Sequence[str]]) -> list[list[Prediction]]:
-        """Return one prediction for each token. A sentence's result does not depend on others."""
+        """Return a lower-case form for each token. A sentence's result depends on no other."""
         predictions = chain.from_iterable(map(self._normalize_batch, _batches(sentences)))
         return [list(islice(predictions, len(sentence))) for sentence in sentences]
 
     def read(
         self, sentences: Sequence[Sequence[str]], joinable: Sequence[Sequence[bool]]
     ) -> list[list[Prediction]]:
-        """Like `normalize`, but in the final case."""
-        return [
-            [self._cased(*pair) for pair in zip(predictions, tokens, strict=True)]
-            for predictions, tokens in zip(self.normalize(sentences), sentences, strict=True)
-        ]
+        """Like `normalize`, but in the final case, and with words split and merged in context.
 
-    def _cased(self, prediction: Prediction, token: str) -> Prediction:
-        word, confidence, others = prediction
-        cased = (Alternative(restore_case(w, token, self.language), p) for w, p in others)
-        return Prediction(restore_case(word, token, self.language), confidence, tuple(cased))
+        `joinable` tells for each token whether it may be merged with the one before. The first
+        token of a merge gets the whole word, and the others an empty one. An alternative stands
+        for the same tokens as its word.
+        """
+        result, gaps = [], iter(joinable)
+        for batch in _batches(sentences):
+            predictions = iter(self._read_batch(batch, list(islice(gaps, len(batch)))))
+            spaced = [list(islice(predictions, len(sentence))) for sentence in batch]
+            result += self.recaser.recase(batch, spaced)
+        return result
 
     def frequency(self, word: str) -> float:
         """Return the share of modern running words that are `word` in any case; 0 if unknown."""
+        symbols = self.alphabet.encode(lower(word, self.language)) or b""
+        return float(frequencies(self._generative.finder.lexicon, pack([symbols]))[0])
+
+    @property
+    def recaser(self) -> Recaser:
+        """What gives predictions their final case."""
+        _, capitals, habits = self.conventions
         lexicon = self._generative.finder.lexicon
-        symbols = self._alphabet.encode(lower(word, self.language))
-        number = find_words(lexicon.trie, pack([symbols]))[0] if symbols else -1
-        return float(lexicon.probability[number]) if number >= 0 else 0.0
+        return Recaser(self.language, self.alphabet, lexicon, capitals, habits)
 
-    def _normalize_batch(self, sentences: Sequence[Sequence[str]]) -> list[Prediction]:
-        types = Types(self._alphabet, self.language)
-        text, words = types.read(sentences)
-        ranked: dict[int, Prediction] = {}
-        if len(words):
-            table = self._candidates.columns(types.strings(), self.threads)
-            ranked = dict(zip(words.tolist(), self._rank(table, text), strict=True))
-        return [
-            self._fixed.get(lower(token, self.language)) or ranked.get(at) or Prediction(token, 1.0)
-            for at, token in enumerate(chain.from_iterable(sentences))
-        ]
-
-    def _rank(self, table: Candidates, text: Text) -> Iterator[Prediction]:
+    def rank(self, sentences: Sequence[Sequence[str]]) -> Ranking | None:
+        """Rank the candidates of a batch's words, if it has any."""
+        types = Types(self.alphabet, self.language)
+        text, places = types.read(sentences)
+        if not len(places):
+            return None
+        table = self._candidates.columns(types.strings(), self.threads)
         features = extract(self._generative, table, text, self._settings)
         probabilities = rank(self._network, features.values, features.starts)
-        token = row_of_each(features.starts)
-        peaks = np.maximum.reduceat(probabilities, features.starts[:-1])
-        cells = np.flatnonzero(probabilities >= np.minimum(peaks, _LEAST_ALTERNATIVE)[token])
-        cells = cells[np.lexsort((-probabilities[cells], token[cells]))]
+        return Ranking(table, text, places, probabilities)
 
-        decode = cache(lambda row: self._alphabet.decode(table.forms, row))
-        words = map(decode, features.candidate[cells].tolist())
-        forms = map(Alternative, words, probabilities[cells].tolist())
-        for count in np.bincount(token[cells]).tolist():
-            best, *others = islice(forms, count)
-            yield Prediction(*best, tuple(others[:_MOST_ALTERNATIVES]))
+    def propose(self, ranking: Ranking, is_free: Bools, joinable: Bools) -> Lattice:
+        """Lay out the ways to merge and split. The flags are for all the batch's tokens."""
+        is_free, follows = is_free[ranking.places], ranking.follows_a_word()
+        joinable = joinable[ranking.places] & follows & is_free & np.roll(is_free, 1)
+        parts = self.alphabet, self._generative, self._candidates, self._settings, self.threads
+        labels, capitals, _ = self.conventions
+        tokens = ranking.shortlist()
+        proposed = propose(Channel(*parts), labels, capitals, tokens, is_free, joinable)
+        return Lattice(self._generative.bigram, tokens, ranking.text.starts, proposed)
+
+    def _normalize_batch(self, sentences: Sequence[Sequence[str]]) -> list[Prediction]:
+        return self._one_to_one(sentences, self.rank(sentences))[0]
+
+    def _one_to_one(
+        self, sentences: Sequence[Sequence[str]], ranking: Ranking | None
+    ) -> tuple[list[Prediction], Bools]:
+        """Return each token's prediction, and whether it is free of a fixed label."""
+        ranked = ranking.predictions(self.alphabet) if ranking else {}
+        tokens = list(chain.from_iterable(sentences))
+        fixed = [self._fixed.get(lower(token, self.language)) for token in tokens]
+        predictions = [
+            fixed[at] or ranked.get(at) or Prediction(token, 1.0) for at, token in enumerate(tokens)
+        ]
+        return predictions, np.array([entry is None for entry in fixed], np.bool_)
+
+    def _read_batch(
+        self, sentences: Sequence[Sequence[str]], joinable: Sequence[Sequence[bool]]
+    ) -> list[Prediction]:
+        ranking = self.rank(sentences)
+        predictions, is_free = self._one_to_one(sentences, ranking)
+        gaps = [n > 0 and flag for flags in joinable for n, flag in enumerate(flags)]
+        for start, fixed in self._phrases.find(list(chain.from_iterable(sentences)), gaps):
+            run = slice(start, start + len(fixed))
+            predictions[run], is_free[run] = fixed, False
+        if ranking:
+            lattice = self.propose(ranking, is_free, np.array(gaps, np.bool_))
+            places = ranking.places.tolist()
+            of_words = [predictions[place] for place in places]
+            for word, prediction in respace(of_words, self.alphabet, lattice.weigh()).items():
+                predictions[places[word]] = prediction
+        return predictions
 
     def save(self, folder: Path) -> None:
         """Write the model as a folder of JSON and arrays."""
         description = {
             "language": self.language,
-            "alphabet": self._alphabet.characters,
+            "alphabet": self.alphabet.characters,
             "settings": self._settings.model_dump(mode="json"),
             "fixed": {word: fixed[:2] for word, fixed in self._fixed.items()},
+            "case_habits": self.conventions.habits._asdict(),
         }
-        arrays = flatten(self._generative, "generative") | flatten(self._network, "ranker")
+        arrays = (
+            flatten(self._generative, "generative")
+            | flatten(self._network, "ranker")
+            | flatten(self.conventions.spacing, "spacing")
+            | flatten(self.conventions.capitals, "capitals")
+        )
         write_folder(folder, description, arrays)
 
     @classmethod
     def load(cls, folder: Path) -> "AdaptiveModel":
         """Read a saved model."""
         description, arrays = read_folder(folder)
-        return cls(
+        model = cls(
             description["language"],
             Alphabet(description["alphabet"]),
             unflatten(Generative, arrays, "generative"),
@@ -122,6 +181,13 @@ class AdaptiveModel:
             description["fixed"],
             AdaptiveSettings(**description["settings"]),
         )
+        if "case_habits" in description:  # Format 1 has no conventions.
+            model.conventions = Conventions(
+                unflatten(SpacingLabels, arrays, "spacing"),
+                unflatten(Capitals, arrays, "capitals"),
+                CaseHabits(**description["case_habits"]),
+            )
+        return model
 
 
 def _batches(sentences: Sequence[Sequence[str]]) -> Iterator[Sequence[Sequence[str]]]:

@@ -10,7 +10,7 @@ import numpy as np
 from respell.files import atomic_folder
 from respell.models.folders import DESCRIPTION, Format, refusing_damage
 
-FORMAT = Format("respell adaptive model", 1)
+FORMAT = Format("respell adaptive model", 2)
 ARRAYS = "arrays.npz"
 
 Tree = TypeVar("Tree", bound=tuple[Any, ...])
