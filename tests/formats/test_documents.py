@@ -40,6 +40,7 @@ def read(path):
         ("a.tsv", f"# a remark\n{ROW}", Format.CONLLU),
         ("a", "# sent_id = 1\n1\tvnd\n", Format.CONLLU),
         ("a.conllu", "1 vnd und\n", Format.CONLLU),
+        ("a.conllu", '"1";"vnd";"und"\n', Format.CONLLU),
         ("a.conllu", "vnd ſo fort\n", Format.TEXT),
         ("a.txt", "# Titel\nvnd ſo fort\n", Format.TEXT),
         ("a.txt", "vnd\tund\n" * 3, Format.TOKENS),

@@ -21,7 +21,7 @@ _FIRST_TAG = re.compile(r"\s*<([^\W\d][\w.:-]*)[\s/>]")
 _CONLLU_ID = r"\d+([-.]\d+)?"
 _CONLLU_ROW = re.compile(rf"{_CONLLU_ID}(\t[^\t]+){{5}}\t(\d+|_)(\t[^\t]*){{3}}\s*")
 _CONLLU_COMMENT = re.compile(r"#\s*(sent_id|text|newdoc id|global\.columns)\s*=")
-_NUMBERED_ROW = re.compile(rf"\s*{_CONLLU_ID}\s")
+_NUMBERED_ROW = re.compile(rf'[\s"]*{_CONLLU_ID}[\s",;]')
 _TOKEN_PAIR = re.compile(r"\S*\t\S*")
 
 
