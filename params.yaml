@@ -191,6 +191,22 @@ benchmark:
       systems: [att-rnn, att-gru, att-lstm, transformer]
       corpora: [sv]
       n: [all+27000, all+30000]
+    - protocol: review
+      systems: [review]
+      corpora: [de, pt, sl]
+      n: [0]
+    - protocol: review
+      systems: [review, frequent, random]
+      corpora: [de, pt, sl]
+      n: [100, 250, 500]
+    - protocol: review
+      systems: [random]
+      corpora: [de, pt, sl]
+      n: [1000]
+    - protocol: review
+      systems: [review@one-form]
+      corpora: [de, pt, sl]
+      n: [250]
   coverage: [de, es, hu, is, pt, sl, sv]
   resplits:
     - {corpus: sv, train: 23000, dev: 4000}

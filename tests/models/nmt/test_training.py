@@ -54,7 +54,7 @@ def test_each_architecture_learns_a_toy_task(design, architecture, tmp_path):
 
 @pytest.mark.parametrize("architecture", ["att-lstm", "transformer"])
 def test_it_is_learned_in_mixed_precision(design, architecture, tmp_path):
-    settings = design(architecture, mixed_precision=True, epochs=12)
+    settings = design(architecture, mixed_precision=True)
     assert accuracy(train_nmt(DATA, settings, seed=0, checkpoints=tmp_path)) > 0.8
 
 
