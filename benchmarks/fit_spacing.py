@@ -13,15 +13,30 @@ from word_corpora import CONDITIONS, Bench, modernized, parser, spans, taken_apa
 
 from respell.models.adaptive.spacing import WEIGHTS, Lattice, kind_of, log_weights
 
+# The Spanish gold has its modern spaces on both sides, so it shows what is not to be done.
+CORPORA = {"de": CONDITIONS, "en": CONDITIONS, "es": ["wordfreq", "text"]}
 ROUNDS, NEWTON_STEPS = 4, 15
 # A Gaussian prior: the channel is nearly right by itself, and nothing else is known.
 PRIOR_MEANS, PRIOR_STRENGTH = {"bias": -5.0, "gain": 0.7}, 3.0
-# The dev sets have too few cases of these, so they are set by hand.
+# These are set, not fitted. Either the dev sets have too few cases of them, or German compounds
+# would drown what they say of `shalbe` and `my selfe`.
 HELD = {
-    "labels_overall": 0.5,
-    "modernity": -3.0,
-    "looks_modern_and_no_text": -3.0,
-    "common_pieces_of_no_word": 0.8,
+    "split": {
+        "labels_overall": 0.5,
+        "modernity": -3.0,
+        "common_pieces_of_no_word": 0.8,
+        "length": 0.5,
+        "gain": 0.5,
+        "edits": 0.15,
+    },
+    "merge": {
+        "labels_overall": 0.5,
+        "modernity": -3.0,
+        "no_text": -0.1,
+        "looks_modern_and_no_text": -3.0,
+        "length": 0.8,
+        "overused_end": 1.0,
+    },
 }
 HOLDING_STRENGTH = 1e6
 RIGHT, WRONG, UNCLEAR = 1.0, 0.0, np.nan
@@ -68,10 +83,10 @@ def rows(example, weights):
         yield kind, np.column_stack([*features, context, verdicts])[~np.isnan(verdicts)]
 
 
-def regress(table, names):
+def regress(table, names, held):
     features, context, verdicts = table[:, :-2], table[:, -2], table[:, -1]
-    weights = prior = np.array([(PRIOR_MEANS | HELD).get(name, 0.0) for name in names])
-    strength = np.where([name in HELD for name in names], HOLDING_STRENGTH, PRIOR_STRENGTH)
+    weights = prior = np.array([(PRIOR_MEANS | held).get(name, 0.0) for name in names])
+    strength = np.where([name in held for name in names], HOLDING_STRENGTH, PRIOR_STRENGTH)
     for _ in range(NEWTON_STEPS):
         shares = 1 / (1 + np.exp(-(features @ weights + context)))
         gradient = features.T @ (shares - verdicts) + strength * (weights - prior)
@@ -90,23 +105,23 @@ def fit(examples):
     for _ in range(ROUNDS):
         tables = list(chain.from_iterable(rows(each, weights) for each in examples))
         weights = {
-            kind: regress(np.vstack([table for of, table in tables if of == kind]), list(names))
+            kind: regress(
+                np.vstack([table for of, table in tables if of == kind]), list(names), HELD[kind]
+            )
             for kind, names in weights.items()
         }
     return weights
 
 
 def main():
-    options = parser(__doc__).parse_args()
+    options = parser(__doc__, with_choices=False).parse_args()
     bench, examples = Bench(options.mirror, options.models), []
-    for corpus in options.corpora:
+    for corpus, conditions in CORPORA.items():
         gold = bench.part(corpus, "dev")
-        for condition in options.conditions:
-            model, (has_text, _, is_modernized) = (
-                bench.model(corpus, condition),
-                CONDITIONS[condition],
-            )
-            # The gold leaves apart many words that are one today, as modern text would tell.
+        for condition in conditions:
+            model = bench.model(corpus, condition)
+            has_text, _, is_modernized = CONDITIONS[condition]
+            # The gold leaves apart many words that modern text rightly shows to be one.
             examples.append(example(model, modernized(gold), with_merges=not has_text))
             if not is_modernized:
                 examples.append(example(model, gold))

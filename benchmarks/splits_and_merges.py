@@ -67,9 +67,7 @@ def damage(model, gold):
 
 
 def main():
-    arguments = parser(__doc__)
-    arguments.add_argument("--part", choices=["dev", "test"], default="dev")
-    options = arguments.parse_args()
+    options = parser(__doc__).parse_args()
     bench = Bench(options.mirror, options.models)
     print("|", " | ".join(COLUMNS), "|")
     for corpus in options.corpora:

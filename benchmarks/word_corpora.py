@@ -102,11 +102,14 @@ def spans(sentences) -> Iterator[tuple[int, int, Pair]]:
             yield start, end, pair
 
 
-def parser(description):
-    """Return a parser of the arguments that make a `Bench`."""
+def parser(description, *, with_choices=True):
+    """Return a parser of the arguments that make a `Bench`, and choose what to measure."""
     arguments = argparse.ArgumentParser(description=description)
     arguments.add_argument("mirror", type=Path, help="the data mirror")
     arguments.add_argument("models", type=Path, help="a folder in which trained models are kept")
+    if not with_choices:
+        return arguments
+    arguments.add_argument("--part", choices=["dev", "test"], default="dev")
     arguments.add_argument("--corpora", nargs="+", default=["de", SHAKESPEARE])
     arguments.add_argument("--conditions", nargs="+", choices=CONDITIONS, default=list(CONDITIONS))
     return arguments

@@ -27,8 +27,8 @@ from respell.models.adaptive.strings import (
 from respell.models.adaptive.tally import joined
 
 _PAIR, _LEFT, _RIGHT, _KINDS = range(4)
-# ln of how much rarer than its parts in a row a word may be, and the labels' lift that is enough.
-_LEAST_GAIN, _LEAST_LIFT = -1.0, 2.0
+# ln of how much commoner than its parts in a row a word must be, and the labels' lift that is enough.
+_LEAST_GAIN, _LEAST_LIFT = 0.5, 2.0
 _MOST_EDITS = 0.45  # For each letter.
 _FREQUENCY_BANDS = np.log([1e-5, 1e-4, 1e-3])
 
@@ -131,8 +131,6 @@ def _features(
         guesses.historical.of(last.table.key[last.written]),
     )
     overuse = (uses + 2) / (np.exp(last.unigram) * guesses.tokens + 2)
-    doubt = -np.log(np.maximum(tokens.probability[runs, 0].min(axis=1), 0.01))
-    no_text = channel.lack_of_text
     looks_modern = tokens.look_modern()[runs].all(axis=1) * ones
     lengths = np.diff(tokens.table.forms.starts)[tokens.written]
     return channel.circumstances(len(runs)) | {
@@ -149,7 +147,5 @@ def _features(
         # A text with far too many of `self` has it where today's has `myself`.
         "overused_end": np.log(np.maximum(overuse, 1)),
         # Without bigrams, any two common words would seem to be too rare in a row.
-        "looks_modern_and_no_text": looks_modern * no_text,
-        "doubt_and_no_text": doubt * no_text,
-        "outnumbers_end_and_no_text": np.clip(merged.unigram - last.unigram, -6, 4) * no_text,
+        "looks_modern_and_no_text": looks_modern * channel.lack_of_text,
     }

@@ -4,9 +4,10 @@ The odds for a capital are the word's own, times its neighbours' effects, times 
 source says. A word that is not known never loses a capital.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import chain, pairwise
+from itertools import chain
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -65,34 +66,47 @@ class Recaser(NamedTuple):
     ) -> list[list[Prediction]]:
         """Return the predictions for the sentences' tokens, with all their forms in case."""
         flat = list(chain.from_iterable(predictions))
-        others = (other.word for prediction in flat for other in prediction.alternatives)
-        forms = chain((prediction.word for prediction in flat), others)
+        forms = {word for word, _, _ in flat} | {w for _, _, others in flat for w, _ in others}
         known = self.look_up(forms if self.capitals.knows_words else ())
+        # Up to which context a form of a small source is sure to stay as it is.
+        limits = dict.fromkeys(forms, inf)
+        limits |= {w: _MARGIN - self.habits.if_small - word.odds for w, word in known.items()}
+        limits |= {form: -inf for form in forms if " " in form or "σ" in form}
         none = np.array([NO_NEIGHBOUR])
         effects = (float(t.of(none)[0]) for t in (self.capitals.following, self.capitals.preceding))
         edge = Word(0.0, False, False, *effects)
         pairs = zip(sentences, predictions, strict=True)
-        return [list(self._sentence(*pair, known, edge)) for pair in pairs]
+        return [self._sentence(*pair, known, limits, edge) for pair in pairs]
 
     def _sentence(
         self,
         tokens: Sequence[str],
         predictions: Sequence[Prediction],
         known: dict[str, Word],
+        limits: dict[str, float],
         edge: Word,
-    ) -> Iterator[Prediction]:
-        inside = are_inside(tokens)
-        heads = [i for i, (word, *_) in enumerate(predictions) if word or not tokens[i] or not i]
-        around = [edge, *(known.get(predictions[i].word, edge) for i in heads), edge]
-        for n, (start, end) in enumerate(pairwise([*heads, len(tokens)])):
+    ) -> list[Prediction]:
+        result, entries = list(predictions), self.habits.entries
+        inside: list[bool] = []
+        heads = [i for i, (word, _, _) in enumerate(result) if word or not tokens[i] or not i]
+        around = [edge, *[known.get(result[i].word, edge) for i in heads], edge]
+        ends = [*heads[1:], len(tokens)]
+        for start, end, before, after in zip(heads, ends, around, around[2:], strict=False):
             source = " ".join(tokens[start:end])
-            context = _NEIGHBOUR_WEIGHT * (around[n].following + around[n + 2].preceding)
+            context = _NEIGHBOUR_WEIGHT * (before.following + after.preceding)
+            word, confidence, others = result[start]
+            is_plain = source == source.lower() and source not in entries
+            if (
+                is_plain
+                and context <= limits[word]
+                and all(context <= limits[w] for w, _ in others)
+            ):
+                continue
+            inside = inside or are_inside(tokens)
             place = source, inside[start], context, known
-            word, confidence, others = predictions[start]
-            if others:
-                others = tuple(Alternative(self._form(w, *place), p) for w, p in others)
-            yield Prediction(self._form(word, *place, is_best=True), confidence, others)
-            yield from predictions[start + 1 : end]
+            others = tuple([Alternative(self._form(w, *place), p) for w, p in others])
+            result[start] = Prediction(self._form(word, *place, is_best=True), confidence, others)
+        return result
 
     def _form(
         self,

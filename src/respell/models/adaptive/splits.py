@@ -32,8 +32,8 @@ from respell.search.spans import associations
 HEAD, TAIL = range(2)
 
 _MOST_CUTS = 2
-# ln of how much worse than the whole token its pieces may seem at first sight.
-_LEAST_GAIN = -2.0
+# ln of how much likelier than the whole token its pieces must seem at first sight.
+_LEAST_GAIN = 0.5
 # One piece must be this common: two rarer words make a compound, which is to stay whole.
 _FUNCTION_WORD = 5e-4
 # A piece of so many letters may be an unknown spelling of a word, of this probability.
