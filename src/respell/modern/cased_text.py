@@ -37,7 +37,10 @@ class CasedText(NamedTuple):
 
 
 def collect_cased(paths: Iterable[Path], tokenizer: Tokenizer, max_tokens: int) -> CasedText:
-    """Read what `collect` reads with `modern_sentences`."""
+    """Read what `collect` reads with `modern_sentences`.
+
+    Where the limit cuts the text, some words from past the cut are listed but never used.
+    """
     collector = Collector(partial(modern_sentences, tokenizer))
     coder = _Coder(tokenizer, collector.ids)
     files = [(np.zeros(0, np.int32), np.zeros(0, np.uint8))]

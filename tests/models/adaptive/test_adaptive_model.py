@@ -172,8 +172,8 @@ def test_an_archive_that_claims_to_be_encrypted_is_damaged(saved):
 
 def test_a_newer_model_is_refused(saved):
     stored = json.loads((saved / storage.DESCRIPTION).read_bytes())
-    (saved / storage.DESCRIPTION).write_text(json.dumps(stored | {"version": 2}))
-    with pytest.raises(RespellError, match="format 2, from a newer respell"):
+    (saved / storage.DESCRIPTION).write_text(json.dumps(stored | {"version": 3}))
+    with pytest.raises(RespellError, match="format 3, from a newer respell"):
         AdaptiveModel.load(saved)
 
 
@@ -181,7 +181,10 @@ def test_a_model_of_format_1_still_opens_and_answers_the_same():
     """Never write this model again: a change that fails here needs a new format and a migration."""
     folder = Path(__file__).with_name("format-1")
     expected = json.loads(folder.with_suffix(".json").read_bytes())
-    predictions = AdaptiveModel.load(folder).normalize([[token for token, _, _ in expected]])[0]
+    model, tokens = AdaptiveModel.load(folder), [token for token, _, _ in expected]
+    predictions = model.normalize([tokens])[0]
+    read = model.read([tokens], [[True] * len(tokens)])[0]
+    assert " ".join(word for word, *_ in read) == "Leave us the river , we love the hill"
     assert [[word, pytest.approx(confidence, abs=1e-3)] for word, confidence, _ in predictions] == [
         entry[1:] for entry in expected
     ]

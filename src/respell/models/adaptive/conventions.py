@@ -97,7 +97,7 @@ def _merge_rates(
             gaps = ranking.follows_a_word()
             keys.append(np.array(gap_keys(ranking.shortlist(), capitals))[:, gaps])
             merged.append(np.array([flag for _, flag in chain(*batch)])[ranking.places][gaps])
-    return Rates.count(list(np.hstack(keys)), np.concatenate(merged)) if keys else Rates.empty()
+    return Rates.of(list(np.hstack(keys)), np.concatenate(merged)) if keys else Rates.empty()
 
 
 def _taken_apart(pairs: Iterable[Pair]) -> Iterator[tuple[str, bool]]:
@@ -125,7 +125,7 @@ def _splits(model: AdaptiveModel, pairs: Iterable[Pair]) -> tuple[Rates, Clitics
                 forms[TAIL][source[at:]][tail] += 1
     cuts = all_cuts(pack(sources), model.alphabet)
     happened = np.diff(cuts.pieces[HEAD].starts) == np.array(chosen, np.int64)[cuts.word]
-    rates = Rates.count(list(map(keys_of, cuts.pieces)), happened)
+    rates = Rates.of(list(map(keys_of, cuts.pieces)), happened)
     return rates, Clitics.of(*map(_usual_forms, forms))
 
 

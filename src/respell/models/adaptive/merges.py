@@ -27,7 +27,7 @@ from respell.models.adaptive.strings import (
 from respell.models.adaptive.tally import joined
 
 _PAIR, _LEFT, _RIGHT, _KINDS = range(4)
-# ln of how much commoner than its parts in a row a word must be, and the labels' lift that is enough.
+# ln of how much commoner than its parts in a row a word must be; or else the labels' lift.
 _LEAST_GAIN, _LEAST_LIFT = 0.5, 2.0
 _MOST_EDITS = 0.45  # For each letter.
 _FREQUENCY_BANDS = np.log([1e-5, 1e-4, 1e-3])

@@ -24,7 +24,8 @@ from respell.models.adaptive.respacing import respace
 from respell.models.adaptive.settings import AdaptiveSettings
 from respell.models.adaptive.spacing import Lattice, SpacingLabels, propose
 from respell.models.adaptive.storage import flatten, read_folder, unflatten, write_folder
-from respell.models.adaptive.strings import pack
+from respell.models.adaptive.strings import keys_of, pack
+from respell.models.adaptive.tally import joined
 from respell.models.base import Prediction
 from respell.text.casing import lower
 
@@ -91,6 +92,14 @@ class AdaptiveModel:
         """Return the share of modern running words that are `word` in any case; 0 if unknown."""
         symbols = self.alphabet.encode(lower(word, self.language)) or b""
         return float(frequencies(self._generative.finder.lexicon, pack([symbols]))[0])
+
+    def has_label(self, token: str, word: str) -> bool:
+        """Tell whether a label gave `word` for `token`, in whatever case."""
+        old, new = lower(token, self.language), lower(word, self.language)
+        if old in self._fixed:
+            return self._fixed[old].word == new
+        keys = keys_of(pack([self.alphabet.encode(form) or b"" for form in (old, new)]))
+        return bool(self._generative.labels.pairs.of(joined(keys[:1], keys[1:]))[0])
 
     @property
     def recaser(self) -> Recaser:

@@ -51,4 +51,5 @@ class Ranking(NamedTuple):
     def follows_a_word(self) -> Bools:
         """Tell for each word whether the token before it is a word of the same sentence."""
         sentence = row_of_each(self.text.starts)
-        return (np.diff(self.places, prepend=-2) == 1) & (sentence == np.roll(sentence, 1))
+        is_next = np.diff(self.places, prepend=-2) == 1
+        return np.asarray(is_next & (sentence == np.roll(sentence, 1)))

@@ -43,7 +43,8 @@ def respace(
 
     changed = {}
     for token, share in taken.items():
-        own, splits = _scaled(predictions[token], 1 - share), spans.get((token, token + 1), {})
+        own = _scaled(predictions[token], 1 - share)
+        splits: Mapping[str, float] = spans.get((token, token + 1), {})
         is_split = max(splits.values(), default=0.0) > own[predictions[token].word]
         changed[token] = _prediction(splits, own) if is_split else _prediction(own, splits)
     for (start, end), forms in spans.items():

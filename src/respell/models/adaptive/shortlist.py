@@ -62,7 +62,7 @@ class Shortlist(NamedTuple):
     @property
     def unigram(self) -> Doubles:
         """The natural logarithm of p(likeliest form)."""
-        return self.table.scores[self.best, UNIGRAM].astype(np.float64)
+        return np.asarray(self.table.scores[self.best, UNIGRAM], np.float64)
 
     def look_modern(self) -> Bools:
         """Tell which strings are words of the lexicon, and likeliest as they are."""

@@ -69,7 +69,9 @@ class Lattice(NamedTuple):
             return []
         bigram, weights = self.bigram, weights or shipped_weights()
         start = np.arange(len(self.tokens.columns))
-        own = _readings(bigram, Proposals(start, start + 1, (self.tokens,), {}), 0.0 * start)
+        own = _readings(
+            bigram, Proposals(start, start + 1, (self.tokens,), {}), np.zeros(len(start))
+        )
         others = [_readings(bigram, each, log_weights(each, weights)) for each in self.proposed]
         parts = [readings for readings, _ in (own, *others)]
         readings = Readings._make(map(np.concatenate, zip(*parts, strict=True)))

@@ -20,7 +20,7 @@ class Rates(NamedTuple):
     overall: float
 
     @classmethod
-    def count(cls, keys: list[Longs], happened: Bools) -> "Rates":
+    def of(cls, keys: list[Longs], happened: Bools) -> "Rates":
         """Count chances that each have a key of every kind."""
         tagged = [_tagged(kind, of_kind) for kind, of_kind in enumerate(keys)]
         events = np.concatenate([of_kind[happened] for of_kind in tagged])
@@ -30,7 +30,7 @@ class Rates(NamedTuple):
     @classmethod
     def empty(cls) -> "Rates":
         """Return the rates without labels."""
-        return cls.count([np.zeros(0, np.int64)], np.zeros(0, np.bool_))
+        return cls.of([np.zeros(0, np.int64)], np.zeros(0, np.bool_))
 
     @property
     def readiness(self) -> float:
