@@ -1,12 +1,30 @@
-"""The lexicon, asked about many words at once."""
+"""The lexicon, and ways to make the strings that it is asked about."""
 
 import numpy as np
 
 from respell.arrays import Bools, Doubles, Longs, starts_of
 from respell.kernels import kernel
 from respell.models.adaptive.lexicon import Lexicon
-from respell.models.adaptive.strings import Strings, select, span
-from respell.models.adaptive.trie import Trie, find_word
+from respell.models.adaptive.strings import BOUNDARY, Strings, select, span
+from respell.models.adaptive.trie import ROOT, Trie, find_word
+
+
+class Frequencies:
+    """Answers for one word at a time, where calling a kernel would cost more than its work."""
+
+    def __init__(self, lexicon: Lexicon) -> None:
+        self._symbols, self._probability = lexicon.trie.symbol.tobytes(), lexicon.probability
+        self._first, self._degree = lexicon.trie.first.data, lexicon.trie.degree.data
+
+    def of(self, word: bytes) -> float:
+        """Return the word's probability, or 0 if the lexicon lacks it."""
+        node = ROOT
+        for symbol in (*word, BOUNDARY):
+            first = self._first[node]
+            node = self._symbols.find(symbol, first, first + self._degree[node])
+            if node < 0:
+                return 0.0
+        return float(self._probability[self._first[node]])
 
 
 def frequencies(lexicon: Lexicon, words: Strings) -> Doubles:

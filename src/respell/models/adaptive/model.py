@@ -14,7 +14,7 @@ from respell.models.adaptive.case_habits import CaseHabits, weigh_sources
 from respell.models.adaptive.corpus import Types
 from respell.models.adaptive.features import extract
 from respell.models.adaptive.generative import CandidateCache, Generative
-from respell.models.adaptive.lookup import frequencies
+from respell.models.adaptive.lookup import Frequencies
 from respell.models.adaptive.phrases import Phrases
 from respell.models.adaptive.proposing import Channel
 from respell.models.adaptive.ranker import Network, rank
@@ -30,6 +30,8 @@ from respell.models.base import Prediction
 from respell.text.casing import lower
 
 _BATCH_TOKENS = 20_000
+# Few merges and splits are right, and those are near a word, so a narrow search will do.
+_QUICK_SEARCH = {"beam": 10, "candidates": 4}
 
 
 class Conventions(NamedTuple):
@@ -64,8 +66,10 @@ class AdaptiveModel:
         self._generative, self._network = generative, network
         self._fixed = {word: Prediction(*entry) for word, entry in fixed.items()}
         self._phrases = Phrases(self._fixed, language)
+        self._frequencies = Frequencies(generative.finder.lexicon)
         self._settings = settings
         self._candidates = CandidateCache(generative, settings)
+        self._proposed = CandidateCache(generative, settings.model_copy(update=_QUICK_SEARCH))
 
     def normalize(self, sentences: Sequence[Sequence[str]]) -> list[list[Prediction]]:
         """Return a lower-case form for each token. A sentence's result depends on no other."""
@@ -90,8 +94,8 @@ class AdaptiveModel:
 
     def frequency(self, word: str) -> float:
         """Return the share of modern running words that are `word` in any case; 0 if unknown."""
-        symbols = self.alphabet.encode(lower(word, self.language)) or b""
-        return float(frequencies(self._generative.finder.lexicon, pack([symbols]))[0])
+        symbols = self.alphabet.encode(lower(word, self.language))
+        return self._frequencies.of(symbols) if symbols else 0.0
 
     def has_label(self, token: str, word: str) -> bool:
         """Tell whether a label gave `word` for `token`, in whatever case."""
@@ -123,7 +127,7 @@ class AdaptiveModel:
         """Lay out the ways to merge and split. The flags are for all the batch's tokens."""
         is_free, follows = is_free[ranking.places], ranking.follows_a_word()
         joinable = joinable[ranking.places] & follows & is_free & np.roll(is_free, 1)
-        parts = self.alphabet, self._generative, self._candidates, self._settings, self.threads
+        parts = self.alphabet, self._generative, self._proposed, self._settings, self.threads
         labels, capitals, _ = self.conventions
         tokens = ranking.shortlist()
         proposed = propose(Channel(*parts), labels, capitals, tokens, is_free, joinable)
