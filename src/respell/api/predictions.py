@@ -9,6 +9,7 @@ from respell.api.broken_words import put_together, take_apart
 from respell.api.overriding import obey
 from respell.api.rules import Rules
 from respell.api.slots import Slot, slots_of
+from respell.api.verse import keep_line_capitals
 from respell.formats.passages import Passage
 from respell.models.base import Alternative, Normalizer, Prediction, Reader
 from respell.text.hyphens import Hyphens
@@ -53,7 +54,8 @@ class Predictor:
 
     def passage(self, passage: Passage) -> list[Prediction]:
         """Return a prediction for every token. One that was merged has an empty word."""
-        return self._predict(slots_of(passage, self._tokenizer))
+        predictions = self._predict(slots_of(passage, self._tokenizer))
+        return keep_line_capitals(passage, predictions, self.language)
 
     def _predict(self, sentences: Sequence[Sequence[Slot]]) -> list[Prediction]:
         parts = take_apart(list(chain.from_iterable(sentences)), self._hyphens, self._system)

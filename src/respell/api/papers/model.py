@@ -16,6 +16,7 @@ from respell.errors import RespellError
 from respell.files import atomic_folder
 from respell.models.base import Prediction
 from respell.models.folders import DESCRIPTION, Format, refusing_damage
+from respell.text.casing import lower
 
 FORMAT = Format("respell model in parts", 1)
 
@@ -46,6 +47,10 @@ class PaperModel:
     def normalize(self, sentences: Sequence[Sequence[str]]) -> list[list[Prediction]]:
         """Return one prediction for each token of each sentence."""
         return self._reading.normalize(self._normalizer, sentences)
+
+    def has_label(self, token: str, word: str) -> bool:
+        """Tell whether the labels settle that `token` is `word`, in whatever case."""
+        return self._reading.fixed.get(lower(token, self.language)) == lower(word, self.language)
 
     def save(self, folder: Path) -> None:
         """Write the model whole or not at all."""

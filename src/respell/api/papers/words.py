@@ -10,6 +10,7 @@ from respell.formats.pairs import Pair
 from respell.models.base import Normalizer, Prediction, TrainingData
 from respell.models.baselines.lookup import Lookup
 from respell.text.casing import lower
+from respell.text.numerals import is_plain_numeral
 from respell.text.tokens import is_spelled
 
 # These two capitals are lowered before any model sees them.
@@ -23,7 +24,7 @@ class Reading:
     language: str
     keeps_case: bool
     fixed: dict[str, str]
-    """The dictionary, and the labels of tokens that are not spelled. In lower case."""
+    """The dictionary, and the labels of Roman numerals and of unspelled tokens. In lower case."""
     transliterates: bool
     """Whether a label puts a word into another script. If none does, no prediction may."""
 
@@ -34,7 +35,11 @@ class Reading:
             [Pair(*(lower(word, language) for word in pair)) for pair in pairs]
             for pairs in (chain(*data.labelled), data.dictionary)
         )
-        unspelled = Lookup(pair for pair in labelled if not is_spelled(pair.historical)).table
+        unspelled = Lookup(
+            pair
+            for pair in labelled
+            if not is_spelled(pair.historical) or is_plain_numeral(pair.historical)
+        ).table
         transliterates = any(changes_script(*pair) for pair in {*labelled, *dictionary})
         return cls(language, keeps_case, unspelled | dict(dictionary), transliterates)
 

@@ -59,7 +59,7 @@ class Examples(NamedTuple):
 
         Under the logarithm alone, 30 tokens of one label would not outweigh 20 of another.
         """
-        word = self.sources.unique(dim=0, return_inverse=True)[1].cpu().numpy()
+        _, word = np.unique(self.sources.cpu().numpy(), axis=0, return_inverse=True)
         repeats = self.repeats(training)
         scale = np.bincount(word, repeats) / np.bincount(word, self.counts)
         weights = self.counts * scale[word] / repeats
