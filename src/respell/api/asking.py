@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Protocol, runtime_checkable
+from unicodedata import is_normalized
 
 from respell.api.inputs import is_readable, model_form
 from respell.models.base import Alternative, Normalizer, Prediction, Reader
@@ -55,15 +56,17 @@ def ask(
     def finish(word: str, token: str) -> str:
         return typeset_like(word, token) if is_reader else set_like(word, token, language)
 
-    predictions = [Prediction(token, 1.0) for token in tokens]
+    predictions: dict[int, Prediction] = {}
     for i, joins, answer in zip(chain(*parts), chain(*may_join), chain(*answers), strict=True):
         word, confidence, others = answer
-        if word.strip():
+        if not word.strip():
+            predictions[i] = Prediction("" if joins and is_reader else tokens[i], confidence)
+        elif is_reader and tokens[i].isalpha() and is_normalized("NFC", tokens[i]):
+            predictions[i] = answer  # The token has no typography to give back.
+        else:
             others = tuple(Alternative(finish(form, tokens[i]), p) for form, p in others)
             predictions[i] = Prediction(finish(word, tokens[i]), confidence, others)
-        else:
-            predictions[i] = Prediction("" if joins and is_reader else tokens[i], confidence)
-    return predictions
+    return [predictions.get(i) or Prediction(token, 1.0) for i, token in enumerate(tokens)]
 
 
 def _parts(tokens: Sequence[str], sentences: Sequence[range]) -> Iterator[list[int]]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Literal, get_args
 
+from respell.api.garbage import rare_collections
 from respell.api.predictions import Predictor
 from respell.errors import RespellError
 from respell.files import StrPath
@@ -34,12 +35,13 @@ def normalized(
 ) -> Iterator[tuple[Passage, list[Prediction]]]:
     """Yield each passage with a prediction for each of its tokens."""
     done = 0
-    for passage in document.passages():
-        predictions = predictor.passage(passage)
-        yield passage, predictions
-        done += len(predictions)
-        if progress:
-            progress(done)
+    with rare_collections():
+        for passage in document.passages():
+            predictions = predictor.passage(passage)
+            yield passage, predictions
+            done += len(predictions)
+            if progress:
+                progress(done)
 
 
 def written(

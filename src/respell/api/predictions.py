@@ -6,6 +6,7 @@ from itertools import accumulate, chain, islice, pairwise
 
 from respell.api.asking import ask, is_by_label
 from respell.api.broken_words import put_together, take_apart
+from respell.api.garbage import rare_collections
 from respell.api.overriding import obey
 from respell.api.rules import Rules
 from respell.api.slots import Slot, slots_of
@@ -49,7 +50,8 @@ class Predictor:
 
     def tokens(self, sentences: Sequence[Sequence[str]]) -> list[list[Prediction]]:
         """Return a prediction for every token. None is merged."""
-        predictions = iter(self._predict([list(map(Slot, tokens)) for tokens in sentences]))
+        with rare_collections():
+            predictions = iter(self._predict([list(map(Slot, tokens)) for tokens in sentences]))
         return [list(islice(predictions, len(tokens))) for tokens in sentences]
 
     def passage(self, passage: Passage) -> list[Prediction]:

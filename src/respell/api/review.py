@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from respell.api.label_files import read_label_files
+from respell.api.outputs import normalized
 from respell.api.predictions import Predictor
 from respell.errors import RespellError
 from respell.files import StrPath
@@ -43,8 +44,8 @@ def write_review(
     def read(path: Path) -> Survey:
         nonlocal done
         survey, name = Survey(language, known), os.fsencode(path.name).decode(errors="replace")
-        for passage in open_document(path, tokenizer).passages():
-            survey.read(passage, predictions := predictor.passage(passage), name)
+        for passage, predictions in normalized(open_document(path, tokenizer), predictor):
+            survey.read(passage, predictions, name)
             done += len(predictions)
             if progress:
                 progress(done)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from respell.formats.passages import Passage, count_line_ends
+from respell.formats.passages import Passage
 from respell.models.base import Alternative, Prediction
 from respell.text.casing import capitalized
 
@@ -15,7 +15,8 @@ def keep_line_capitals(
     firsts: list[int] = []
     for at, token in enumerate(tokens):
         if token.text[:1].isalpha():
-            if not firsts or count_line_ends(passage.text[end : token.start]):
+            gap = passage.text[end : token.start]
+            if not firsts or "\n" in gap or "\r" in gap:
                 firsts.append(at)
             end = token.end
     result = list(predictions)

@@ -9,8 +9,10 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from itertools import compress
+
+import regex
 
 from respell.text.folding import round_letters, strip_marks
 from respell.text.latin_words import ENDINGS, EVERYWHERE, OLD_ROMANCE, WORDS
@@ -36,6 +38,8 @@ _FINAL_NASAL = re.compile("(?<=[aeu])[\u0303\u0304]$")
 # Grave, acute and circumflex accents, bars for a nasal, and the diaeresis of aër.
 _LATIN_MARKS = re.compile("[\u0300-\u0304]|(?<=[ei])\u0308")
 _NOT_LATIN = re.compile(r"[^a-il-ux-z]|sh|[stc]z|cht|ou(?![aeiou])|a[ao]|gh|[aeo]y|^ll|nh[ao]|lh")
+_PRIVATE_USE = regex.compile(r"\p{Co}")
+_LONGEST_ENDING = max(map(len, ENDINGS))
 _VOWEL = re.compile("[aeiou]")
 _RESPELLINGS = [
     (re.compile(old), new)
@@ -59,32 +63,32 @@ class LatinFinder:
 
     def __init__(self, language: str, frequency: Frequency) -> None:
         self._language, self._frequency = language, frequency
-        self._odds = lru_cache(maxsize=1 << 16)(self._log_odds)
+        self._odds = lru_cache(maxsize=1 << 16)(partial(self._log_odds, is_bound=False))
+        self._bound = lru_cache(maxsize=1 << 16)(partial(self._log_odds, is_bound=True))
 
     def runs(self, tokens: Sequence[str]) -> Iterator[int]:
         """Yield the places of the words of a sentence that stand in a run of Latin."""
         if self._language == "la":
             return
-        places, odds = [], []
-        for at, token in enumerate(tokens):
-            if (value := self._odds(token)) is not None:
-                places.append(at)
-                odds.append(value)
-        if max(odds, default=0) <= 0:
+        bounds = {at: x for at, x in enumerate(map(self._bound, tokens)) if x is not None}
+        if max(bounds.values(), default=0) <= 0:
             return
         switches = [
-            _SWITCH_BETWEEN_WORDS if n and at == places[n - 1] + 1 else _SWITCH_AT_PUNCTUATION
-            for n, at in enumerate(places)
+            _SWITCH_BETWEEN_WORDS if at - 1 in bounds else _SWITCH_AT_PUNCTUATION for at in bounds
         ]
-        yield from compress(places, _best_path(odds, switches))
+        # Lower odds never make a run, and most sentences have none even at their bounds.
+        if any(_best_path(list(bounds.values()), switches)):
+            odds = [self._odds(tokens[at]) or 0.0 for at in bounds]
+            yield from compress(bounds, _best_path(odds, switches))
 
-    def _log_odds(self, token: str) -> float | None:
+    def _log_odds(self, token: str, *, is_bound: bool) -> float | None:
+        """Return a word's odds, or an upper bound that spares the search in the lexicon."""
         if not is_spelled(token) or len(token) > _LONGEST_WORD or is_plain_numeral(token):
             return None
         written = round_letters(plain_form(token).lower())
         word = _latin_spelling(written)
         # Private-use characters are ligatures and abbreviations, in whatever language.
-        if word in EVERYWHERE or any(unicodedata.category(x) == "Co" for x in written):
+        if word in EVERYWHERE or _PRIVATE_USE.search(written):
             return 0.0
         if len(written) == 1:
             return -1.0
@@ -97,7 +101,7 @@ class LatinFinder:
             return _LEAST
         odds = math.log(ENDINGS[ending] / _ending_shares(self._language)[ending])
         odds = min(odds, _MOST_FOR_AN_ENDING if len(word) > 3 else -1.0)
-        if frequency := self._vernacular(written):
+        if not is_bound and (frequency := self._vernacular(written)):
             odds = min(odds, math.log(_UNLISTED_LATIN_WORD / frequency))
         return max(_LEAST, odds)
 
@@ -110,12 +114,17 @@ class LatinFinder:
 
 
 def _latin_spelling(word: str) -> str:
+    if word.isascii():
+        return word.translate(_LETTERS)
     letters = unicodedata.normalize("NFD", word).replace(_E_CAUDATA, "ae")
     return _LATIN_MARKS.sub("", _FINAL_NASAL.sub("m", letters)).translate(_LETTERS)
 
 
 def _ending(word: str) -> str:
-    return next((word[i:] for i in range(1, len(word)) if word[i:] in ENDINGS), "")
+    for start in range(max(len(word) - _LONGEST_ENDING, 1), len(word)):
+        if word[start:] in ENDINGS:
+            return word[start:]
+    return ""
 
 
 @cache

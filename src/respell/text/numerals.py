@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from respell.text.folding import skeleton
 from respell.text.tokens import is_word
@@ -26,14 +27,14 @@ _COUNTED = re.compile(
 
 def is_plain_numeral(token: str) -> bool:
     """Tell a numeral that cannot be a word, such as `xiij`."""
-    letters = _letters(token)
-    return bool(_NUMERAL.fullmatch(letters)) and not _LIKE_A_WORD.fullmatch(letters)
+    letters = _as_numeral(token)
+    return bool(letters) and not _LIKE_A_WORD.fullmatch(letters)
 
 
 def roman_numerals(tokens: Sequence[str], language: str, frequency: Frequency) -> Iterator[int]:
     """Yield the places of the numerals in a sentence."""
     for at, token in enumerate(tokens):
-        if not _NUMERAL.fullmatch(letters := _letters(token)):
+        if not (letters := _as_numeral(token)):
             continue
         if (
             not _LIKE_A_WORD.fullmatch(letters)
@@ -41,6 +42,13 @@ def roman_numerals(tokens: Sequence[str], language: str, frequency: Frequency) -
             or _stands_like_a_number(tokens, at, frequency)
         ):
             yield at
+
+
+@lru_cache(maxsize=1 << 16)
+def _as_numeral(token: str) -> str:
+    """Return the letters of a token if they make a numeral, and else none."""
+    letters = _letters(token)
+    return letters if _NUMERAL.fullmatch(letters) else ""
 
 
 def _letters(token: str) -> str:

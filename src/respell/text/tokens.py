@@ -80,12 +80,12 @@ class Tokenizer:
 
 def is_word(token: str) -> bool:
     """Tell whether `token` has a letter or a digit in it."""
-    return _WORD_START.search(token) is not None
+    return token.isalpha() or _WORD_START.search(token) is not None
 
 
 def is_spelled(token: str) -> bool:
     """Tell a word from punctuation and from a number, which have no other spelling."""
-    return is_word(token) and not any(map(str.isdigit, token))
+    return token.isalpha() or (is_word(token) and not any(map(str.isdigit, token)))
 
 
 def unbroken(word: str) -> str:

@@ -1,5 +1,6 @@
 """The noisy channel as EM leaves it: all that the model knows but its ranker."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -44,8 +45,18 @@ class _Index:
 class CandidateCache:
     """The candidates of the training text's words, and of up to `most` words met since."""
 
-    def __init__(self, generative: Generative, settings: AdaptiveSettings, most: int = 60_000):
-        self._finder, self._settings, self._most = generative.finder, settings, most
+    def __init__(
+        self,
+        generative: Generative,
+        settings: AdaptiveSettings,
+        most: int = 60_000,
+        *,
+        for_ranker: bool = True,
+    ) -> None:
+        self._find = partial(
+            find_candidates, generative.finder, settings=settings, for_ranker=for_ranker
+        )
+        self._most = most
         self._trained = _Index(generative.table)
         self._met: list[_Index] = []
 
@@ -59,8 +70,7 @@ class CandidateCache:
             order.append(missing[found >= 0])
             missing = missing[found < 0]
         if len(missing):
-            words = select(sources, missing)
-            parts.append(find_candidates(self._finder, words, self._settings, threads=threads))
+            parts.append(self._find(select(sources, missing), threads=threads))
             self._remember(parts[-1])
         return concatenate(parts).select(np.argsort(np.concatenate([*order, missing])))
 

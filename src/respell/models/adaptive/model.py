@@ -69,7 +69,8 @@ class AdaptiveModel:
         self._frequencies = Frequencies(generative.finder.lexicon)
         self._settings = settings
         self._candidates = CandidateCache(generative, settings)
-        self._proposed = CandidateCache(generative, settings.model_copy(update=_QUICK_SEARCH))
+        quick = settings.model_copy(update=_QUICK_SEARCH)
+        self._proposed = CandidateCache(generative, quick, for_ranker=False)
 
     def normalize(self, sentences: Sequence[Sequence[str]]) -> list[list[Prediction]]:
         """Return a lower-case form for each token. A sentence's result depends on no other."""
