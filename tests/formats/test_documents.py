@@ -31,6 +31,8 @@ def read(path):
     [
         ("a.txt", '<?xml version="1.0"?><a/>', Format.XML),
         ("a", "\n<TEI>", Format.XML),
+        ("a", '<?oxygen RNGSchema="a.rng"?>\n<TEI>', Format.XML),
+        ("a.xml", "Warning: no such page\n<TEI>", Format.XML),
         ("a.tsv", '<t:TEI xmlns:t="http://www.tei-c.org/ns/1.0">', Format.XML),
         ("a.xml", "<body><p>vnd</p>", Format.XML),
         ("a", "<div><p>vnd</p></div>\n", Format.XML),

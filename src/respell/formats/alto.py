@@ -93,7 +93,13 @@ def _fields(line: Node) -> Iterator[Field]:
             moderns = [x.text() for x in node.named("ALTERNATIVE") if x.get("PURPOSE") == _PURPOSE]
             # `SP` is optional, so only punctuation is ever set close to its neighbour.
             is_close = marks_spaces and not (is_word(before[-1:]) and is_word(content[:1]))
-            yield Field(node, texts, next(iter(moderns), None), is_after_space or not is_close)
+            yield Field(
+                node,
+                texts,
+                next(iter(moderns), None),
+                is_spaced=is_after_space or not is_close,
+                is_second_half=node.get("SUBS_TYPE") == "HypPart2",
+            )
             before = content
         is_after_space = node.tag.name != "String"
 

@@ -14,6 +14,7 @@ from respell.formats.xml.tree import Node
 from respell.text.tokens import Tokenizer
 
 _COMMENT = "normalized"
+_TABLE = "TableRegion"
 _SCHEMA_YEAR = re.compile(r"/pagecontent/(\d{4})")
 _FIRST_WITH_CUSTOM, _FIRST_WITH_SEVERAL_TEXTS = 2013, 2016
 # Transkribus and eScriptorium write `custom` as `name {key:value;}`.
@@ -44,7 +45,7 @@ def _blocks(page: Node) -> Iterator[Block]:
         if not lines and not any(_field(x) for child in region.children for x in child.walk()):
             lines = [Line([field]) for field in [_field(region)] if field]
         is_initial = region in ranks and "drop-capital" in labels[region]
-        yield Block(lines, is_aside(labels[region]), is_initial)
+        yield Block(lines, is_aside(labels[region]), is_initial, _TABLE in labels[region])
 
 
 def _listed(group: Node) -> Iterator[str]:
@@ -59,7 +60,7 @@ def _regions(parent: Node, outer_label: str) -> Iterator[tuple[Node, str]]:
     """Yield regions, each before those in it, with their types and those of their parents."""
     regions = [x for x in parent.children if x.tag.name.endswith(("Region", "TableCell"))]
     for region in _sorted(regions):
-        label = f"{outer_label} {_label(region)}"
+        label = f"{outer_label} {_label(region)} {_TABLE * (region.tag.name == _TABLE)}"
         yield region, label
         yield from _regions(region, label)
 

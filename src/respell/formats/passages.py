@@ -1,6 +1,6 @@
 """The model of text that every document format is read into and written from."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
@@ -30,11 +30,14 @@ class Passage:
     protected: frozenset[int] = frozenset()
     """The starts of the tokens that are to stay as they are."""
     joinable: frozenset[int] = frozenset()
-    """The starts of the tokens that the format allows to be merged with the token before."""
+    """The starts of the tokens that the format allows to be merged with the token before.
+
+    Such is a word after a word, and any token that abuts the one before, as in `wch.`.
+    """
     given: Mapping[int, str] = field(default_factory=dict)
     """The modern forms that the document itself has, by the starts of their tokens."""
-    located: Sequence[Place] | None = None
-    """Each token's place, if it does not follow from `line` and `start`."""
+    located: Iterable[Place] | None = None
+    """Each token's place, if it does not follow from `line` and `start`. It may be read again."""
     is_aside: bool = False
     """Whether this is a note or the like, which is read apart from the running text."""
 

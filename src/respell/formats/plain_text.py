@@ -64,21 +64,22 @@ class PlainText:
 
 
 def joinable_tokens(text: str, sentences: Iterable[Sequence[Token]]) -> frozenset[int]:
-    """Return the starts of the words that follow a word, after a space or a line end.
-
-    A word that has a line to itself stays there: an empty line would read as a new paragraph.
-    """
+    """Return the starts of the tokens that abut the one before, or are the next word after it."""
     return frozenset(
         token.start
         for sentence in sentences
         for before, token in pairwise(sentence)
-        if is_word(before.text) and is_word(token.text)
-        if _NARROW_SPACE.fullmatch(text, before.end, token.start)
-        or (
-            _ONE_LINE_END.fullmatch(text, before.end, token.start)
-            and _MORE_ON_THE_LINE.match(text, token.end)
-        )
+        if before.end == token.start or _are_near_words(text, before, token)
     )
+
+
+def _are_near_words(text: str, before: Token, token: Token) -> bool:
+    if not (is_word(before.text) and is_word(token.text)):
+        return False
+    if _ONE_LINE_END.fullmatch(text, before.end, token.start):
+        # A word that has a line to itself stays there: an empty line would read as a paragraph.
+        return _MORE_ON_THE_LINE.match(text, token.end) is not None
+    return _NARROW_SPACE.fullmatch(text, before.end, token.start) is not None
 
 
 def rewrite(passage: Passage, forms: Sequence[str]) -> str:

@@ -14,9 +14,10 @@ _HTML = re.compile(
 )
 # Transcriptions use angle brackets too (`<Item>`), so an unknown tag alone is no evidence.
 _XML = re.compile(
-    r"\s*<(\?xml|!DOCTYPE|!--|(TEI|TEI\.2|teiCorpus|text|PcGts|alto)[\s>]|[^<>]*\sxmlns[:=])",
+    r"\s*<(\?[a-z]|!DOCTYPE|!--|(TEI|TEI\.2|teiCorpus|text|PcGts|alto)[\s>]|[^<>]*\sxmlns[:=])",
     re.IGNORECASE,
 )
+_ROOT_OR_DECLARATION = re.compile(r"<\?xml\s|<(\w+:)?(TEI|teiCorpus|PcGts|alto)\b")
 _FIRST_TAG = re.compile(r"\s*<([^\W\d][\w.:-]*)[\s/>]")
 _CONLLU_ID = r"\d+([-.]\d+)?"
 _CONLLU_ROW = re.compile(rf"{_CONLLU_ID}(\t[^\t]+){{5}}\t(\d+|_)(\t[^\t]*){{3}}\s*")
@@ -69,9 +70,12 @@ def _is_xml(head: str, suffix: str) -> bool:
     if _XML.match(head):
         return True
     tag = _FIRST_TAG.match(head)
+    if suffix in (".xml", ".tei"):
+        # If something stands before the markup, that is an error, and its tags are not words.
+        return bool(tag or _ROOT_OR_DECLARATION.search(head))
     if tag is None or suffix in (".txt", ".tsv"):
         return False
-    return suffix in (".xml", ".tei") or head.rstrip().endswith(f"</{tag[1]}>")
+    return head.rstrip().endswith(f"</{tag[1]}>")
 
 
 def _is_conllu(lines: list[str], suffix: str) -> bool:

@@ -85,3 +85,10 @@ def test_a_long_file_comes_in_passages(run):
     result = run(alto(block(string("vnd " * 100)) * 100))
     assert len(result.passages) > 1
     assert result.output.count(ours(" ".join(["und"] * 100))) == 100
+
+
+def test_a_marked_second_half_goes_on_from_the_last_block_or_is_left_alone(run):
+    first = block(string("Haupt", ' SUBS_TYPE="HypPart1"'))
+    second = block(string("Theil", ' SUBS_TYPE="HypPart2"') + string("vnd"))
+    assert run(alto(first + second)).tokens == ["Haupt\xad\nTheil", "vnd"]
+    assert run(alto(second)).forms == ["Theil", "und"]

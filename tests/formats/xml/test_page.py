@@ -124,3 +124,17 @@ def test_older_schemas_cannot_be_written(run):
 def test_a_prefix_is_used(run):
     source = page(region(line("vnd"))).replace("<", "<p:").replace("<p:/", "</p:")
     assert "<p:Unicode>und</p:Unicode>" in run(source.replace("xmlns", "xmlns:p")).output
+
+
+def test_a_region_without_lines_keeps_those_of_its_text(run):
+    assert run(page(region(equiv("ein Theil\nvnd Vr-\ntheil")))).text == "ein Theil\nvnd Vr-\ntheil"
+
+
+def test_no_word_runs_from_one_cell_into_the_next(run):
+    cells = f"<TableCell>{line('Vr-')}</TableCell><TableCell>{line('theil')}</TableCell>"
+    assert run(page(f"<TableRegion>{cells}</TableRegion>")).tokens == ["Vr", "-", "theil"]
+
+
+def test_a_numbered_paragraph_is_running_text(run):
+    result = run(page(region(line("vnd"), attributes='custom="structure {type:numbered;}"')))
+    assert (result.text, result.asides) == ("vnd", "")

@@ -38,7 +38,16 @@ def choice(orig, reg):
         ('Vr\n  <lb break="no" rend="¬"/>theil', "Vrtheil"),
         ('Vr¬\n  <lb break="no"/>theil', "Vr¬\ntheil"),
         ('Vr\n<lb break="no"/>\n<pb/><fw><lb/>Titel</fw>\n<lb/>theil', "Vrtheil"),
-        ('Vr<lb rend="hyphen"/>theil Vr<lb type="worddiv"/>theil', "Vrtheil Vrtheil"),
+        ('Vr<lb rend="hyphen"/>theil Vr<lb type="worddiv"/>theil', "Vrtheil\nVrtheil"),
+        (
+            'Vr<lb break="no"/>theil / ſo Vr<lb break="no"/>theil<lb/>ſo',
+            "Vrtheil /\nſo Vrtheil\nſo",
+        ),
+        ('Vr<lb break="no"/>theils- vnd Vr<g ref="char:EOLhyphen"/>t ſo', "Vrtheils- vnd Vrt ſo"),
+        ("<roleName>Herr</roleName><forename>H</forename><surname>Mair</surname>s", "Herr H Mairs"),
+        ("<s><w>ſo</w><w>vnd</w><pc>,</pc><w>ein</w><pc>.</pc></s><w>Ja</w>", "ſo vnd, ein. Ja"),
+        ("<w>ſo</w> <w>zu</w><w>m</w>\n<pc>,</pc>\n<w>ein</w>\n<w>.</w>", "ſo zum, ein."),
+        ('<pc join="right">„</pc> <w>zu</w><w join="left">m</w> <pc join="left">“</pc>', "„zum“"),
         ('Vr<g ref="char:EOLhyphen"/>\n <pb/>theil', "Vrtheil"),
         ('Vr<g ref="char:EOLunhyphen"/>theil So<g ref="#bar">\u0304</g>e', "Vrtheil So\u0304e"),
         ('Vr<pc force="weak">-</pc><lb break="no"/>theil', "Vr-\ntheil"),
@@ -89,6 +98,8 @@ def test_what_is_read(tei, source, text, as_choice):
             '<w norm="Teil" part="I">T</w><name><w norm="" part="M">he</w></name>'
             '<w norm="" part="F">il</w>',
         ),
+        ("vnd<ref>a</ref>", '<w norm="und">vnd</w><ref><w norm="a">a</w></ref>'),
+        ("vnd<hi>12</hi>", '<w norm="und">vnd</w><hi>12</hi>'),
         ("<ex>vnd</ex> <ex>et cetera</ex>", '<w norm="und"><ex>vnd</ex></w> <ex>et cetera</ex>'),
         (
             "v<choice><abbr>~</abbr><expan>nd</expan></choice>",
@@ -265,6 +276,12 @@ def test_roots_and_prefixes(run, source, marked):
     result = run(source)
     assert result.forms == ["und"]
     assert marked in result.output
+
+
+@pytest.mark.parametrize("as_choice", [False, True])
+def test_a_header_by_itself_is_left_alone(run, as_choice):
+    source = '<teiHeader xmlns="http://www.tei-c.org/ns/1.0"><title>vnd</title></teiHeader>'
+    assert run(source, choice=as_choice).output == source
 
 
 @pytest.mark.parametrize("as_choice", [False, True])

@@ -48,7 +48,8 @@ class Reader:
         """What a hyphen at the end of a source line means. Once there is an `lb`, nothing."""
         self._ready: list[Batch] = []
         self._element = Element(root, None, Role.BLOCK, True, False, 0, 0, False)
-        self._element.is_kept = self._is_kept(root)
+        is_unread = vocabulary.ROLES.get(root.name) is Role.UNREAD
+        self._element.is_kept = is_unread or self._is_kept(root)
 
     def batches(self) -> Iterator[Batch]:
         """Yield the whole edition. Only the last batch may have a part without text."""
@@ -70,6 +71,10 @@ class Reader:
         if text.kind is Kind.UNREADABLE or text.text.strip(WHITE_SPACE):
             if text.text[:1] == " ":
                 strand.separate(Break.SPACE)
+            if name in vocabulary.TOKENS:
+                strand.close_up(text.text)
+            elif name == "hi" and text.text.isdecimal() and strand.last_character().isalpha():
+                strand.end_word()  # It is the number of a footnote.
             self._cut_if_due()
         elif name in vocabulary.WITHOUT_TEXT or (name == "expan" and count_line_ends(text.text)):
             return
@@ -85,7 +90,7 @@ class Reader:
         if role in _BREAKS:
             strand.separate(_BREAKS[role])
         elif role is Role.PHRASE:
-            strand.end_word()
+            strand.start_phrase()
         elif role is Role.WORD:
             if tag.get("part") in ("M", "F") and strand.word_part_end == strand.length:
                 strand.join()
@@ -94,6 +99,8 @@ class Reader:
             if strand.is_between_blocks():
                 self._cut_if_due()
             self._may_cut_at = None
+        if tag.name in vocabulary.TOKENS and not self._is_in_word():
+            strand.start_token(tag)
         if tag.name in _UNCUT:
             self._may_cut_at = self._may_cut_at if self._uncut else strand.mark()
             self._uncut += 1
@@ -127,9 +134,11 @@ class Reader:
         breaks_word = tag.get("break")
         if tag.name == "lb":
             self._source_line_end = Break.SPACE
-        if breaks_word == "no" or (breaks_word is None and _is_in_word(tag)):
+        if breaks_word == "no" or (breaks_word is None and _parts_no_words(tag)):
             self._strand.separate(Break.LINE)
             self._strand.join()
+            if tag.name == "lb":
+                self._strand.end_line_after_word()
         elif breaks_word == "yes":
             self._strand.separate(Break.WORD_AND_LINE)
         elif tag.name != "milestone":
@@ -152,10 +161,13 @@ class Reader:
             is_kept=self._is_kept(tag),
             mark=self._strand.mark(),
             breaks=self._strand.breaks,
-            in_word=role is not Role.ASIDE and (parent.in_word or parent.role is Role.WORD),
+            in_word=role is not Role.ASIDE and self._is_in_word(),
             starts_block=self._strand.is_between_blocks(),
             chosen=chosen_of(self._events.children()) if role is Role.CHOICE else None,
         )
+
+    def _is_in_word(self) -> bool:
+        return self._element.in_word or self._element.role is Role.WORD
 
     def _is_enclosable(self, tag: Start) -> bool:
         return tag.name in vocabulary.ENCLOSABLE and tag.namespace == self._namespace
@@ -198,6 +210,8 @@ class Reader:
             strand.bar()
         elif strand.breaks == element.breaks:
             element.span = span
+        if tag.name in vocabulary.TOKENS and not element.in_word:
+            strand.end_token(tag)
         modern = tag.get("reg") if tag.name == "orig" else element.modern
         if modern is not None:
             self._note_regularization(modern, span, is_ours=element.is_ours)
@@ -263,7 +277,7 @@ class Reader:
         ]
 
 
-def _is_in_word(tag: Start) -> bool:
+def _parts_no_words(tag: Start) -> bool:
     """Tell whether a milestone says in some way other than `break` that it parts no words."""
     if tag.name == "g":
         return True

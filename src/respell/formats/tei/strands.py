@@ -5,10 +5,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from respell.formats.tei.vocabulary import Role
+from respell.formats.words import CLOSING_MARKS
 from respell.formats.xml.events import Start
 from respell.formats.xml.flow import Break, Flow, Span
 from respell.formats.xml.reading import Marks, Reading, read
-from respell.text.tokens import Tokenizer
+from respell.text.tokens import Tokenizer, is_word
 
 
 @dataclass(slots=True, eq=False)
@@ -73,6 +74,8 @@ class Strand(Flow[Spot]):
         self.barriers = 0
         self.word_part_end: int | None = None
         """Where the last `w` ends that is to be continued."""
+        self._token_end: int | None = None
+        self._joins_right = self._has_spaced_tokens = False
 
     def bar(self) -> None:
         """Take note of a tag that cannot be enclosed."""
@@ -83,6 +86,33 @@ class Strand(Flow[Spot]):
         """Let no token run over this place, unless a line break joins it."""
         if not self.is_joined:
             self.marks.boundaries.append(self.length)
+
+    def start_phrase(self) -> None:
+        """Start a word, and set it apart from one that ends here."""
+        self.end_word()
+        if not self.is_joined and is_word(self.last_character()):
+            self.separate(Break.SPACE)
+
+    def start_token(self, tag: Start) -> None:
+        """Space a `w` or `pc`. Some editions put white space between all, and some between none."""
+        follows_token = self._token_end == self.length
+        if tag.get("join") in ("left", "both") or (follows_token and self._joins_right):
+            self.drop_space()
+        elif follows_token and self.pending:
+            self._has_spaced_tokens |= self.pending is Break.SPACE
+        elif follows_token and tag.name == "w" and not (self._has_spaced_tokens or self.is_joined):
+            last = self.last_character()
+            if is_word(last) or last in CLOSING_MARKS:
+                self.separate(Break.SPACE)
+
+    def end_token(self, tag: Start) -> None:
+        """Take note of the end of a `w` or `pc`."""
+        self._token_end, self._joins_right = self.length, tag.get("join") in ("right", "both")
+
+    def close_up(self, text: str) -> None:
+        """Set a token such as a comma close to the one before it."""
+        if self._token_end == self.length and text in CLOSING_MARKS and text != "/":
+            self.drop_space()
 
     def join(self) -> None:
         """Let the word go on, also from one `w` into the next."""
@@ -106,4 +136,5 @@ class Strand(Flow[Spot]):
         marks.walls += [b.start for a, b in pairwise(stretch.pieces) if a.context != b.context]
         part = Part(read(stretch, marks, tokenizer, is_aside=is_aside), self.own_words, self.done)
         self.marks, self.own_words, self.done, self.word_part_end = Marks(), [], [], None
+        self._token_end = None
         return part

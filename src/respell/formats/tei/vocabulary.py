@@ -13,7 +13,7 @@ class Role(Enum):
     INLINE = auto()
     """Words run through its tags. So they do for any element that is not listed."""
     PHRASE = auto()
-    """A word starts with it."""
+    """A word starts with it, even if no white space stands before it."""
     LINE = auto()
     BLOCK = auto()
     MILESTONE = auto()
@@ -32,7 +32,10 @@ def _names(names: str) -> frozenset[str]:
 
 
 _NAMES = {
-    Role.PHRASE: "bibl docAuthor docDate quote roleDesc s surname",
+    Role.PHRASE: """
+        addName author bibl docAuthor docDate editor forename genName nameLink pubPlace publisher q
+        quote ref roleDesc roleName s said surname title
+    """,
     Role.LINE: "addrLine l line",
     Role.BLOCK: """
         TEI TEI.2 ab address argument back body byline castGroup castItem castList cell closer
@@ -71,6 +74,9 @@ CLOSED = _names("""
 
 WITHOUT_TEXT = _names("app choice rdgGrp subst")
 """White space in these only sets out the source."""
+
+TOKENS = _names("pc w")
+"""What a tokenized edition is made of."""
 
 LINE_END_HYPHENS = _names("char:EOLhyphen char:EOLunhyphen")
 """The `g/@ref` of the Text Creation Partnership."""

@@ -108,8 +108,14 @@ def _is_free(reading: Reading[Spot], word: Word) -> bool:
 
 def _runs(stretch: Stretch[Spot], start: int, end: int) -> list[_Run]:
     """Return the fewest runs that cover a word, or none if some of it cannot be enclosed."""
+    pieces = stretch.pieces_in(start, end)
+    first = pieces[0]
+    # Most words have no markup in them, and need none of what follows.
+    if len(pieces) == 1 and first.kind is Kind.LITERAL and first.context.parent.is_open:
+        shift = first.source_start - first.start
+        return [_Run(start + shift, end + shift, first.context)]
     runs: list[_Run] = []
-    for piece in stretch.pieces_in(start, end):
+    for piece in pieces:
         run = _widest_run(piece, start, end) if _may_be_cut(piece, start, end, stretch) else None
         if run is None:
             return []

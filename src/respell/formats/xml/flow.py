@@ -3,10 +3,12 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from enum import IntEnum
 from typing import Generic, NamedTuple, TypeVar
 
 from respell.formats.passages import Place, count_line_ends
+from respell.formats.words import CLOSING_MARKS
 from respell.formats.xml.events import Kind, Text
 from respell.text.tokens import LINE_BREAK, Token
 
@@ -17,6 +19,7 @@ Span = tuple[int, int]
 Context = TypeVar("Context")
 
 _RUN = re.compile(r"[^ \t\r\n]++(?: [^ \t\r\n]++)*+")
+_REST_OF_WORD = re.compile(rf"[^ \n]*+(?: [{re.escape(''.join(sorted(CLOSING_MARKS)))}]++)*+")
 
 
 class Break(IntEnum):
@@ -31,7 +34,7 @@ class Break(IntEnum):
 
 
 class Piece(NamedTuple, Generic[Context]):
-    """Some text without markup or line end in it: `text[start:end]`."""
+    """Some text that has no markup or line end in it in the source: `text[start:end]`."""
 
     start: int
     end: int
@@ -60,10 +63,17 @@ class Stretch(Generic[Context]):
         """Return the pieces of a token, or of several."""
         return self.pieces[bisect_right(self._starts, start) - 1 : bisect_left(self._starts, end)]
 
-    def places(self, tokens: Sequence[Token]) -> Iterator[Place]:
-        """Yield where each token stands in the source. That may take in markup."""
-        for _, start, end in tokens:
-            pieces = self.pieces_in(start, end)
+
+@dataclass(frozen=True)
+class Places(Generic[Context]):
+    """Where tokens stand in the source, markup in them included. Few readers ask for it."""
+
+    stretch: Stretch[Context]
+    tokens: Sequence[Token]
+
+    def __iter__(self) -> Iterator[Place]:
+        for _, start, end in self.tokens:
+            pieces = self.stretch.pieces_in(start, end)
             source_start, source_end = pieces[0].source_span(start, end)
             if len(pieces) > 1:
                 source_end = pieces[-1].source_span(start, end)[1]
@@ -71,9 +81,13 @@ class Stretch(Generic[Context]):
 
 
 class Flow(Generic[Context]):
-    """A text in the making. White space collapses, and waits until more text follows."""
+    """A text in the making. White space collapses, and waits until more text follows.
 
-    def __init__(self) -> None:
+    With `has_source_lines`, each line of the source is a line of the text.
+    """
+
+    def __init__(self, *, has_source_lines: bool = False) -> None:
+        self._has_source_lines = has_source_lines
         self.length = 0
         self.pending = Break.NONE
         self.is_joined = False
@@ -82,6 +96,7 @@ class Flow(Generic[Context]):
         self._parts: list[str] = []
         self._pieces: list[Piece[Context]] = []
         self._taken = 0
+        self._lines_in_words: list[int] = []
 
     def add(self, text: Text, context: Context, line_end: Break = Break.SPACE) -> None:
         """Add some text. `line_end` is what a line end in the source means after a hyphen."""
@@ -114,6 +129,16 @@ class Flow(Generic[Context]):
         """Let the word go on, whatever spaces and line ends stand around this place."""
         self.is_joined = True
 
+    def end_line_after_word(self) -> None:
+        """End the line at the next space: no hyphen shows that it ends here, inside a word."""
+        if self.length:
+            self._lines_in_words.append(self.length)
+
+    def drop_space(self) -> None:
+        """Set what follows close to what went before, if only a space is between them."""
+        if self.pending is Break.SPACE:
+            self.pending = Break.NONE
+
     def last_character(self) -> str:
         """Return the last character that is not white space, if there is one."""
         return self._parts[-1][-1] if self._parts else ""
@@ -133,15 +158,18 @@ class Flow(Generic[Context]):
 
     def take(self) -> Stretch[Context]:
         """Return the text so far, with the white space after it, and start anew."""
-        stretch = Stretch("".join([*self._parts, self._separator()]), self._pieces)
+        text = "".join([*self._parts, self._separator()])
+        stretch = Stretch(_with_line_ends(text, self._lines_in_words), self._pieces)
         self._taken += len(self._pieces)
-        self._parts, self._pieces, self.length = [], [], 0
+        self._parts, self._pieces, self._lines_in_words, self.length = [], [], [], 0
         self.pending, self.is_joined = Break.NONE, False
         return stretch
 
     def _space(self, space: str, line_end: Break) -> int:
         line_ends = count_line_ends(space)
-        is_line = line_ends and line_end is not Break.SPACE and self.ends_in_hyphen()
+        is_line = line_ends and (
+            self._has_source_lines or (line_end is not Break.SPACE and self.ends_in_hyphen())
+        )
         self.separate(line_end if is_line else Break.SPACE)
         return line_ends
 
@@ -166,6 +194,19 @@ class Flow(Generic[Context]):
         if pending is Break.SPACE or (pending is Break.WORD_AND_LINE and self.ends_in_hyphen()):
             return " "
         return "\n"
+
+
+def _with_line_ends(text: str, places: Sequence[int]) -> str:
+    """Turn the space after the word at each place into a line end."""
+    parts, position, end = [], 0, -1
+    for place in places:
+        if place > end and (word := _REST_OF_WORD.match(text, place)):
+            end = word.end()
+            # After a hyphen, a line end would join two words.
+            if text.startswith(" ", end) and not is_hyphen(text[end - 1]):
+                parts += [text[position:end], "\n"]
+                position = end + 1
+    return "".join([*parts, text[position:]])
 
 
 def is_hyphen(mark: str) -> bool:

@@ -12,7 +12,7 @@ from respell.formats.xml.tree import Node
 # The types of PAGE, the zones and lines of SegmOnto, and the labels that projects make up.
 _ASIDE = re.compile(
     r"margin|note|gloss|interlin|correction|comment|caption|header|footer|running"
-    r"|number|page.?n|pagina|folio|catch|signature.?mark|quire|stamp",
+    r"|number(?!ed)|page.?n|pagina|folio|catch|signature.?mark|quire|stamp",
     re.IGNORECASE,
 )
 _MAX_SHARE_IN_COLUMN = 0.3
@@ -27,6 +27,8 @@ class Field:
     modern: str | None
     is_spaced: bool = True
     """Whether a space parts it from the field before it on its line."""
+    is_second_half: bool = False
+    """Whether its markup says that it goes on with a broken word."""
 
 
 class Box(NamedTuple):
@@ -61,6 +63,8 @@ class Block:
     is_aside: bool
     is_initial: bool = False
     """Whether it is a drop capital, with which the next block begins."""
+    is_cell: bool = False
+    """Whether it stands in a table, so that no word runs into it."""
 
 
 def is_aside(label: str) -> bool:

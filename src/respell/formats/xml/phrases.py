@@ -8,7 +8,7 @@ from rapidfuzz.distance import Levenshtein
 
 from respell.formats.words import Word
 from respell.text.folding import skeleton
-from respell.text.tokens import Tokenizer, is_word, unbroken
+from respell.text.tokens import Token, Tokenizer, is_word, unbroken
 
 # So many old tokens may stand for so many modern ones, at this cost besides their edits.
 _STEPS = (
@@ -43,9 +43,9 @@ def phrase_of(words: Sequence[Word], text: str) -> str:
     return "".join(parts)
 
 
-def forms_in(phrase: str, tokens: Sequence[str], tokenizer: Tokenizer) -> list[str]:
+def forms_in(phrase: str, tokens: Sequence[Token], tokenizer: Tokenizer) -> list[str]:
     """Share a modern phrase out among the tokens that it stands for, with the fewest edits."""
-    whole = list(map(unbroken, tokens))
+    whole = [unbroken(token.text) for token in tokens]
     forms = [phrase]
     if len(tokens) > 1:
         modern = tokenizer.tokens(phrase)
@@ -54,9 +54,14 @@ def forms_in(phrase: str, tokens: Sequence[str], tokenizer: Tokenizer) -> list[s
         path = _align([skeleton(token) for token in whole], [skeleton(x.text) for x in modern])
         while path.before:
             path = path.before
-            forms[path.old], end = phrase[starts[path.new] : end].rstrip(), starts[path.new]
+            index, start = path.old, starts[path.new]
+            abuts = index > 0 and tokens[index - 1].end == tokens[index].start
+            is_spaced = start == 0 or (phrase[start - 1] == " " and is_word(phrase[start]))
+            # With no space in the source to keep two forms apart, `'tis` is `it is` as a whole.
+            if not (abuts and is_spaced):
+                forms[index], end = phrase[start:end].rstrip(), start
     return [
-        token if form and form == plain else form
+        token.text if form and form == plain else form
         for token, plain, form in zip(tokens, whole, forms, strict=True)
     ]
 

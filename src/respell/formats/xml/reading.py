@@ -10,7 +10,7 @@ from typing import Generic, NamedTuple
 
 from respell.formats.passages import Passage
 from respell.formats.xml.events import Kind
-from respell.formats.xml.flow import Context, Span, Stretch, is_hyphen
+from respell.formats.xml.flow import Context, Places, Span, Stretch, is_hyphen
 from respell.formats.xml.phrases import forms_in
 from respell.text.sentences import split_sentences
 from respell.text.tokens import LINE_BREAK, Token, Tokenizer, is_word, unbroken
@@ -36,7 +36,7 @@ class Marks:
     boundaries: list[int] = field(default_factory=list)
     """Where a token ends, unless it is broken over lines there."""
     walls: list[int] = field(default_factory=list)
-    """No merged word may reach over one of these."""
+    """Words are not merged over one of these."""
     kept: list[Span] = field(default_factory=list)
     """A token that reaches into one of these stays as it is."""
     editorial: list[Span] = field(default_factory=list)
@@ -74,9 +74,9 @@ def read(
         line=stretch.pieces[0].line if stretch.pieces else 1,
         start=None,
         protected=kept | tokenizer.stubs(text),
-        joinable=frozenset(_after_words(sentences)) - frozenset(_behind(marks.walls, tokens)),
+        joinable=_joinable(sentences, tokens, marks),
         given=given,
-        located=list(stretch.places(tokens)),
+        located=Places(stretch, tokens),
         is_aside=is_aside,
     )
     return Reading(passage, stretch, kept)
@@ -118,6 +118,15 @@ def _fragments(text: str, lacunae: Iterable[Span]) -> Iterator[Span]:
             yield match.start() - 2, match.start() - 1
 
 
+def _joinable(
+    sentences: Sequence[Sequence[Token]], tokens: Sequence[Token], marks: Marks
+) -> frozenset[int]:
+    # Tokens that abut are enclosed as any word is that has markup in it: `w<hi>ch</hi>.`
+    abutting = {b.start for each in sentences for a, b in pairwise(each) if a.end == b.start}
+    spaced = set(_after_words(sentences)).difference(_behind(marks.walls, tokens))
+    return frozenset(abutting.difference(marks.boundaries) | spaced)
+
+
 def _after_words(sentences: Iterable[Sequence[Token]]) -> Iterator[int]:
     for sentence in sentences:
         end = None
@@ -148,13 +157,13 @@ def _given_forms(
         if not (phrase := _phrase(text, start, end, cluster)):
             emptied.append((start, end))
             continue
-        forms = forms_in(phrase, [token.text for token in covered], tokenizer)
-        is_merged = False
-        # An empty form says "merged", which is not true of what an editor merely left out.
-        for token, form in reversed(list(zip(covered, forms, strict=True))):
-            is_merged = not form and (is_merged or is_word(token.text))
-            if form or (is_merged and token is not covered[0]):
-                given[token.start] = form
+        forms, is_merged = forms_in(phrase, covered, tokenizer), False
+        # An empty form says "merged", which is not true of a lone mark that was left out.
+        for i, token in reversed(list(enumerate(covered))):
+            is_part = is_word(token.text) or covered[i - 1].end == token.start
+            is_merged = not forms[i] and (is_merged or is_part)
+            if forms[i] or (is_merged and i > 0):
+                given[token.start] = forms[i]
     return given, emptied
 
 

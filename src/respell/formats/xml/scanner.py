@@ -26,7 +26,8 @@ _NAME = re.compile(r"<([^\s/>:]*:)?([^\s/>]*)")
 _TRUNCATED = ("no element found", "unclosed token", "unclosed CDATA section")
 _FIXES = {
     "undefined entity": "Write the character itself, or declare the entity.",
-    "not well-formed (invalid token)": "In text, write & as &amp; and < as &lt;.",
+    "not well-formed (invalid token)": "Write & as &amp; and < as &lt;; drop control characters.",
+    "syntax error": "Check that the file starts with its markup.",
     "junk after document element": "Keep each document in a file of its own.",
     "XML or text declaration not at start of entity": "Remove what stands before <?xml.",
 } | dict.fromkeys(_TRUNCATED, "Check that the file was saved whole.")

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from respell.formats.passages import Passage
 from respell.formats.words import Word, words_of
-from respell.formats.xml.flow import Break, Flow
+from respell.formats.xml.flow import Break, Flow, is_hyphen
 from respell.formats.xml.layout import Block, Field, Line, strands
 from respell.formats.xml.phrases import phrase_of
 from respell.formats.xml.reading import Given, Marks, read
@@ -40,7 +40,7 @@ class _Column:
     """Lines that are read one after the other."""
 
     def __init__(self, *, is_aside: bool) -> None:
-        self.flow, self._is_aside = Flow[None](), is_aside
+        self.flow, self._is_aside = Flow[None](has_source_lines=True), is_aside
         self._lines: list[tuple[list[_Placed], Sequence[Field]]] = []
 
     def add(self, lines: Iterable[Line]) -> None:
@@ -62,7 +62,13 @@ class _Column:
         self.flow.separate(Break.BLOCK)
         stretch, lines, self._lines = self.flow.take(), self._lines, []
         fields = [placed for line, _ in lines for placed in line]
-        marks = Marks(given=list(_given(fields)))
+        # The first half of such a word is on another page, or was not transcribed.
+        halves = [
+            (start, start + 1)
+            for field, start, _ in fields
+            if field.is_second_half and not is_hyphen(stretch.text[max(start - 2, 0) : start - 1])
+        ]
+        marks = Marks(kept=halves, given=list(_given(fields)))
         for line, words in lines:
             fields += _found(words, stretch.text, line[0].start, line[-1].end)
         return read(stretch, marks, tokenizer, is_aside=self._is_aside).passage, fields
@@ -114,7 +120,7 @@ class Transcription:
                 lines, others = [], [lines, *others]
             if lines:
                 # A word may be broken at the foot of a column.
-                is_broken = main.flow.ends_in_hyphen() and _text(lines[0])[0].islower()
+                is_broken = main.flow.ends_in_hyphen() and not block.is_cell and _goes_on(lines[0])
                 if is_after_initial:
                     main.flow.join()
                 elif not is_broken:
@@ -138,6 +144,10 @@ def _anchors(words: Iterable[Word], text: str) -> Iterator[int]:
         if end is not None or "\n" in text[word.start : word.end]:
             end = word.end
         yield anchor
+
+
+def _goes_on(line: Line) -> bool:
+    return _text(line)[0].islower() or line.fields[0].is_second_half
 
 
 def _text(line: Line) -> str:
