@@ -142,6 +142,14 @@ def test_without_dev_a_reranker_is_fitted_to_held_out_labels(caplog):
     assert "50 labels are held out" in caplog.text
 
 
+def test_a_label_for_a_numeral_and_an_entry_for_latin_are_obeyed():
+    Path("numerals.tsv").write_text("xiij\t13\nvi\twe\n.\t.\n")
+    Path("entries.tsv").write_text("mecum\twith me\nij\ttwo\n")
+    model = train("lookup", "en", labels=["numerals.tsv", "entries.tsv"])
+    assert model.normalize("xiij, iiij, ij, Henry VI") == "13, iiij, two, Henry VI"
+    assert model.normalize("qui non est mecum contra me") == "qui non est with me contra me"
+
+
 def test_labels_may_change_the_script():
     Path("greek.tsv").write_text("καὶ\tkai\n.\t.\n", "utf-8")
     assert train("lookup", labels="greek.tsv").normalize("καὶ") == "kai"

@@ -1,3 +1,4 @@
+import gc
 import random
 from dataclasses import replace
 
@@ -11,6 +12,7 @@ from respell.api.predictions import Predictor
 from respell.api.rule_files import Entry
 from respell.api.rules import Rules
 from respell.formats.plain_text import PlainText
+from respell.formats.token_list import TokenList
 from respell.text.casing import restore_case
 from respell.text.tokens import Tokenizer, is_spelled
 from respell.text.word_lists import listed_frequency
@@ -30,6 +32,8 @@ FORMS = {
     "&": "and",
     "th": "the",
     "c": "see",
+    "l'": "la",
+    "aujourd'huy": "aujourd'hui",
 }
 
 
@@ -55,6 +59,29 @@ class Reading(Plain):
                 merged = Prediction(f"{tokens[i - 1]}self", 0.6, (Alternative(tokens[i - 1], 0.3),))
                 answers[i - 1 : i + 1] = merged, Prediction("", 0.6)
         return answers
+
+
+class Taught(Reading):
+    """Has a dictionary, and has seen `xiij` and `vi` in context."""
+
+    def __init__(self, entries, language="en"):
+        super().__init__(language)
+        self.entries = entries
+
+    def _read(self, tokens, joinable):
+        answers = super()._read(tokens, joinable)
+        for i, token in enumerate(tokens):
+            if token in self.entries:
+                answers[i] = Prediction(self.entries[token], 1.0)
+            elif joinable[i] and (form := self.entries.get(f"{tokens[i - 1]} {token}")):
+                answers[i - 1 : i + 1] = Prediction(form, 1.0), Prediction("", 1.0)
+        return answers
+
+    def has_entry(self, text):
+        return text in self.entries
+
+    def has_label(self, token, word):
+        return token.lower() in ("xiij", "vi") or self.entries.get(token) == word
 
 
 def predictor(language="en", overrides=(), protect=(), system=None, min_confidence=0.0):
@@ -157,6 +184,13 @@ def test_an_override_of_several_tokens_keeps_the_tokens_of_a_list():
     ]
 
 
+def test_the_hyphen_of_an_override_does_not_cling_to_a_token_that_stays_apart():
+    rules = predictor(overrides={"to morow": "to-morrow", "to day": "to-day"})
+    (passage,) = TokenList(["to\nmorow\nto\nday\n"], "list.tsv").passages()
+    for predictions in (rules.passage(passage), *rules.tokens(passage.token_texts())):
+        assert words(predictions) == ["to", "morrow", "to", "day"]
+
+
 def test_protected_words_and_names_stay():
     protect = ["hauß", "Vnd Haue", "selfe"]
     text = "Hauß hauß, Vnd\nHaue, vnd, haue my selfe"
@@ -180,11 +214,38 @@ def test_latin_is_normalized_when_it_is_the_language():
 
 
 def test_a_label_may_change_a_numeral():
-    class Taught(Plain):
-        def has_label(self, token, word):
-            return token == "xiij"
+    assert normalized("xiij, Henry VI", system=Taught({})) == "six, Henry VI"
 
-    assert normalized("xiij, Henry VI", system=Taught()) == "six, Henry VI"
+
+@pytest.mark.parametrize(
+    ("entries", "text", "expected"),
+    [
+        ({"VI": "6"}, "Henry VI", "Henry 6"),
+        ({"mecum": "with me"}, "qui non est mecum contra", "qui non est with me contra"),
+        ({"non est": "isn't"}, "qui non est mecum contra", "qui isn't mecum contra"),
+        ({"qui est": "who's"}, "qui, est mecum contra me", "qui, est mecum contra me"),
+        ({"ij d": "twopence"}, "paid ij d", "paid twopence"),
+        ({"wellknown": "famous"}, "well-\nknown", "fam-\nous"),
+        ({"ha-ue": "hue"}, "ha-\nue", "ha-\nve"),
+    ],
+)
+def test_a_dictionary_beats_the_guards_and_the_hyphen_rules(entries, text, expected):
+    assert normalized(text, system=Taught(entries)) == expected
+
+
+def test_an_elision_in_a_list_keeps_its_apostrophe_unless_the_user_says_otherwise():
+    system = Taught({"qu'": "que"}, "fr")
+    rules = predictor("fr", overrides={"d'": "de"}, protect=["l'estre"], system=system)
+    tokens = ["l'", "L’", "n’estre", "aujourd'huy", "qu'", "d'", "l'estre", "'"]
+    expected = ["l'", "L’", "n’être", "aujourd'hui", "que", "de", "l'estre", "'"]
+    assert words(rules.tokens([tokens])[0]) == expected
+
+
+def test_the_collector_of_cycles_is_left_as_it_was():
+    before = gc.get_threshold()
+    with pytest.raises(AttributeError):
+        predictor().tokens([[None]])
+    assert gc.get_threshold() == before
 
 
 @pytest.mark.parametrize("system", [None, Plain()])

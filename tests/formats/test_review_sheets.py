@@ -72,6 +72,13 @@ def test_format_1_is_read_and_is_what_is_written(rows):
         assert list(csv.reader(file, delimiter="\t")) == rows
 
 
+def test_keep_is_a_correction_only_of_a_word_like_it(tmp_path, caplog):
+    rows = written(tmp_path / "new.tsv", [question("keepe", "kept"), question("deep", "deep")])
+    rows[1][CORRECTION] = rows[2][CORRECTION] = "keep"
+    assert answers(save(tmp_path / "s.tsv", rows)) == {"keepe": ("keep",)}
+    assert "line 3: ok or keep is under correction" in caplog.text
+
+
 def test_a_newer_format_is_refused(rows, tmp_path):
     rows[0][-1] = "respell review 2"
     with pytest.raises(RespellError, match="has format 2"):

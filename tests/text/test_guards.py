@@ -67,6 +67,7 @@ def test_the_best_path_equals_brute_force():
 @pytest.mark.parametrize(
     ("language", "text", "expected"),
     [
+        ("de", "nim j. pfund, j ſag", "j"),
         ("en", "xiij men, iiij Xij and MDCXII or CIↃIↃXX", "xiij iiij Xij MDCXII CIↃIↃXX"),
         ("en", "I did mix a mild, vivid, civil lid, said Mr. D and I", ""),
         ("en", "Henry VI paid vi pence and ij more", "VI vi ij"),

@@ -7,7 +7,6 @@ from unicodedata import is_normalized
 
 from respell.api.inputs import is_readable, model_form
 from respell.models.base import Alternative, Normalizer, Prediction, Reader
-from respell.text.numerals import is_plain_numeral
 from respell.text.sentences import MAX_SENTENCE_TOKENS
 from respell.text.tokens import plain_form
 from respell.text.typography import set_like, typeset_like
@@ -21,15 +20,22 @@ class Taught(Protocol):
         """Tell whether a label gave `word` for `token`, in whatever case."""
         ...
 
+    def has_entry(self, text: str) -> bool:
+        """Tell whether `text` has one form wherever it stands, as in a dictionary."""
+        ...
 
-def is_by_label(system: Normalizer, numeral: str, prediction: Prediction) -> bool:
-    """Tell whether a system's answer for a Roman numeral is the user's, and no guess."""
-    word, confidence, _ = prediction
-    if not isinstance(system, Taught):
-        return confidence == 1
-    # Labels in context may be for the word `vi`, but a dictionary's entry is for every `vi`.
-    is_meant = confidence in (None, 1) or is_plain_numeral(numeral)
-    return is_meant and system.has_label(plain_form(numeral), word)
+
+class _Untaught:
+    def has_label(self, token: str, word: str) -> bool:
+        return False
+
+    def has_entry(self, text: str) -> bool:
+        return False
+
+
+def labels_of(system: Normalizer) -> Taught:
+    """Return what a system remembers of its labels, which may be nothing."""
+    return system if isinstance(system, Taught) else _Untaught()
 
 
 def ask(

@@ -1,29 +1,46 @@
-"""Take a broken word apart at its real hyphens, and put the predictions together again."""
+"""Take a token apart at its real hyphens or elisions, and put its predictions together again."""
 
 import math
 from collections.abc import Sequence
+from itertools import chain
 
-from respell.api.asking import ask
+from respell.api.asking import ask, labels_of
 from respell.api.inputs import is_readable
 from respell.api.slots import Slot
-from respell.models.base import Alternative, Normalizer, Prediction
+from respell.models.base import Alternative, Normalizer, Prediction, Reader
 from respell.text.hyphens import SUSPENDED, Hyphens
-from respell.text.tokens import LINE_BREAK, unbroken
+from respell.text.tokens import LINE_BREAK, elided_parts, plain_form, unbroken
 
 
 def take_apart(slots: Sequence[Slot], hyphens: Hyphens, system: Normalizer) -> list[list[Slot]]:
-    """Return the words and real hyphens of each slot. Most have one word, and stay as they are."""
+    """Return the words and marks of each slot. Most have one word, and stay as they are."""
     texts = dict.fromkeys(slot.text for slot in slots if slot.kept is None)
-    broken = [text for text in texts if is_readable(text) and LINE_BREAK.search(text)]
-    words = list(dict.fromkeys(word for text in broken for word in hyphens.questions(text)))
+    marked = [text for text in texts if not text.isalpha() and is_readable(text)]
+    broken = list(filter(LINE_BREAK.search, marked))
+    elided = _elided(marked, hyphens.language) if isinstance(system, Reader) else {}
+    words = list(dict.fromkeys(chain(elided, *map(hyphens.questions, broken))))
     alone = [range(i, i + 1) for i in range(len(words))]
     answers = ask(system, hyphens.language, words, alone, [False] * len(words)) if words else []
     modern = {word: answer.word for word, answer in zip(words, answers, strict=True)}
-    parts = {token: hyphens.split(token, modern) for token in broken}
-    return [
-        _slots(parts[slot.text]) if slot.kept is None and parts.get(slot.text, [])[1:] else [slot]
-        for slot in slots
-    ]
+    parts = {x: elided[x] for x in elided if not _is_one_word(x, modern[x], hyphens, system)}
+    parts |= {x: _slots(split) for x in broken if (split := hyphens.split(x, modern))[1:]}
+    return [parts.get(slot.text, [slot]) if slot.kept is None else [slot] for slot in slots]
+
+
+def _elided(tokens: Sequence[str], language: str) -> dict[str, list[Slot]]:
+    """Part a list's `l'` as in running text. Whole, it would be read as a spelling of `la`."""
+    return {
+        token: [Slot(part, joinable=n > 0) for n, part in enumerate(parts)]
+        for token in tokens
+        if (parts := elided_parts(token, language))[1:]
+    }
+
+
+def _is_one_word(token: str, form: str, hyphens: Hyphens, system: Normalizer) -> bool:
+    """Tell whether the form of a whole token is its label, or a word like `aujourd'hui`."""
+    token, form = plain_form(token), plain_form(form)
+    is_known = form.count("'") == token.count("'") and hyphens.frequency(form) > 0
+    return is_known or labels_of(system).has_label(token, form)
 
 
 def _slots(parts: Sequence[str]) -> list[Slot]:

@@ -57,8 +57,10 @@ def _share_out(modern: str, slots: Sequence[Slot], tokenizer: Tokenizer) -> list
         has_space = before[-1:].isspace() or after[:1].isspace()
         is_boundary = before.strip() and after.strip() and cut in boundaries
         if (is_boundary and has_space == slots[i].spaced) or not slots[i].joinable:
-            forms[head] = before.strip() or slots[head].text
-            head, start = i, cut
+            # The hyphen of `to-morrow` belongs to neither of two words that stay apart.
+            are_words = is_word(words[i - 1][-1:]) and is_word(slots[i].text[:1])
+            forms[head] = before.strip().removesuffix("-" * are_words) or slots[head].text
+            head, start = i, cut + (are_words and after.startswith("-"))
     forms[head] = modern[start:].strip() or slots[head].text
     return forms
 

@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, chain, islice, pairwise
 
-from respell.api.asking import ask, is_by_label
+from respell.api.asking import ask, labels_of
 from respell.api.broken_words import put_together, take_apart
 from respell.api.garbage import rare_collections
 from respell.api.overriding import obey
@@ -15,20 +15,23 @@ from respell.formats.passages import Passage
 from respell.models.base import Alternative, Normalizer, Prediction, Reader
 from respell.text.hyphens import Hyphens
 from respell.text.latin import LatinFinder
-from respell.text.numerals import roman_numerals
+from respell.text.numerals import is_plain_numeral, roman_numerals
 from respell.text.tokens import Tokenizer, is_spelled, is_word, plain_form
 from respell.text.word_lists import Frequency, listed_frequency
 
 # No edit suits a Greek quotation in a German text, so its best candidate is any short, common word.
 # Only labels make a word in another script this likely.
 _MIN_CONFIDENCE_ACROSS_SCRIPTS = 0.5
+# As many as the model merges, and so as a row of a review sheet has.
+_MOST_TOKENS_OF_AN_ENTRY = 3
 
 
 class Predictor:
     """A system, with all that may overrule it.
 
-    The first of these to speak of a token decides: the document, the user's rules, the guards for
-    elisions, Latin and numerals, and the system if it is sure enough.
+    The first of these to speak of a token decides: the document, the user's rules, the guard for
+    elisions, the system's dictionary, the guards for Latin and numerals, and the system if it is
+    sure enough.
     """
 
     def __init__(
@@ -45,7 +48,9 @@ class Predictor:
         self._frequency: Frequency = (
             system.frequency if isinstance(system, Reader) else listed_frequency(language)
         )
-        self._hyphens = Hyphens(language, self._frequency, self._rules.covers)
+        self._labels = labels_of(system)
+        self._longest_entry = _MOST_TOKENS_OF_AN_ENTRY if isinstance(system, Reader) else 1
+        self._hyphens = Hyphens(language, self._frequency, self._is_listed)
         self._latin = LatinFinder(language, self._frequency)
 
     def tokens(self, sentences: Sequence[Sequence[str]]) -> list[list[Prediction]]:
@@ -69,12 +74,8 @@ class Predictor:
 
     def _decide(self, slots: Sequence[Slot], sentences: Sequence[range]) -> list[Prediction]:
         tokens = [slot.text for slot in slots]
-        fixed = {i: slot.text for i, slot in enumerate(slots) if slot.is_stub}
-        numerals: set[int] = set()
-        for sentence in sentences:
-            words = tokens[sentence.start : sentence.stop]
-            fixed |= {sentence[i]: words[i] for i in self._latin.runs(words)}
-            numerals |= {sentence[i] for i in roman_numerals(words, self.language, self._frequency)}
+        latin, numerals = self._guarded(slots, sentences)
+        fixed = {i: slot.text for i, slot in enumerate(slots) if slot.is_stub or i in latin}
         fixed |= {i: slot.kept for i, slot in enumerate(slots) if slot.kept is not None}
         matches = list(self._rules.matches(slots))
 
@@ -94,11 +95,44 @@ class Predictor:
             token, prediction = tokens[start], predictions[start]
             if start in fixed:
                 predictions[start] = Prediction(fixed[start], 1.0)
-            elif start in numerals and not is_by_label(self._system, token, prediction):
+            elif start in numerals and not self._is_labelled_numeral(token, prediction.word):
                 predictions[start] = Prediction(token, 1.0)
             elif not self._accepts(token, prediction):
                 predictions[start:end] = _held_back(tokens[start:end], prediction)
         return predictions
+
+    def _guarded(
+        self, slots: Sequence[Slot], sentences: Sequence[range]
+    ) -> tuple[set[int], set[int]]:
+        """Return the places of Latin words and of Roman numerals, without the dictionary's."""
+        latin: list[int] = []
+        numerals: list[int] = []
+        for sentence in sentences:
+            words = [slot.text for slot in slots[sentence.start : sentence.stop]]
+            latin += (sentence[i] for i in self._latin.runs(words))
+            numerals += (sentence[i] for i in roman_numerals(words, self.language, self._frequency))
+        listed = {at for at in (*latin, *numerals) if self._is_in_an_entry(slots, at)}
+        return set(latin) - listed, set(numerals) - listed
+
+    def _is_in_an_entry(self, slots: Sequence[Slot], at: int) -> bool:
+        runs = (
+            slots[start : start + size]
+            for size in range(1, self._longest_entry + 1)
+            for start in range(max(at + 1 - size, 0), at + 1)
+        )
+        return any(
+            self._labels.has_entry(" ".join(plain_form(slot.text) for slot in run))
+            for run in runs
+            if all(slot.joinable for slot in run[1:])
+        )
+
+    def _is_labelled_numeral(self, token: str, word: str) -> bool:
+        # Labels in context may be for the word `vi`, but those of `xiij` are for the numeral.
+        return is_plain_numeral(token) and self._labels.has_label(plain_form(token), word)
+
+    def _is_listed(self, word: str) -> bool:
+        # A dictionary's `to-day` is for one token, and would not apply to its halves.
+        return self._rules.covers(word) or ("-" not in word and self._labels.has_entry(word))
 
     def _accepts(self, token: str, prediction: Prediction) -> bool:
         word, confidence, _ = prediction

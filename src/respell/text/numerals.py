@@ -69,7 +69,8 @@ def _stands_like_a_number(tokens: Sequence[str], at: int, frequency: Frequency) 
     before, after = (next((t for t in side if t != "."), "") for side in near)
     has_dot_before = token.startswith(".") or tuple(near[0][:1]) == (".",)
     has_dot_after = token.endswith(".") or tuple(near[1][:1]) == (".",)
-    if has_dot_before and has_dot_after:
+    # `j` is also a spelling of `i` and `y`, which seldom stand before a dot.
+    if has_dot_after and (has_dot_before or token in ("j", "j.")):
         return True
     if token.isupper():
         is_long = len(_letters(token)) > 1

@@ -78,6 +78,13 @@ class Tokenizer:
         return [_DIGIT.sub("0", plain_form(word)) for word in self._word.findall(chunk)]
 
 
+def elided_parts(token: str, language: str) -> list[str]:
+    """Return a word's apostrophes and what they part, in a language where they end elisions."""
+    if language not in _ELIDING_LANGUAGES or not is_spelled(token):
+        return [token]
+    return list(filter(None, regex.split(f"({_APOSTROPHE})", token)))
+
+
 def is_word(token: str) -> bool:
     """Tell whether `token` has a letter or a digit in it."""
     return token.isalpha() or _WORD_START.search(token) is not None

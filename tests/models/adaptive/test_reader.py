@@ -117,6 +117,7 @@ def test_a_dictionary_entry_wins_and_blocks_other_merges_and_splits(tmp_path):
     )
     assert read(model, "aller hand zutrinken").lower() == "aller hand zutrinken"
     assert read(model, "der man ist zu hause") == "der Mann ist daheim +"
+    assert list(map(model.has_entry, ["Zu hause", "aller", "aller hand"])) == [True, True, False]
     assert "+" not in read(model, "der man ist zu hause", joinable=False)
 
 
@@ -175,11 +176,12 @@ def test_the_case_of_labels_counts_unless_they_are_all_small(tmp_path):
 
 
 def test_a_dictionary_sets_the_case_that_it_changes(tmp_path):
-    entries = ["makdonald>McDonald", "Wein>wein", "Alt>Alt"]
+    entries = ["makdonald>McDonald", "Wein>wein", "Alt>Alt", "garten>garten"]
     model = learn(tmp_path, MODERN, OLD_GERMAN * 12, dictionary=entries)
     assert (
         read(model, "Wein sagt der Alt makdonald im Wein") == "Wein sagt der Alt McDonald im wein"
     )
+    assert read(model, "im garten ist der baum") == "im garten ist der Baum"
 
 
 def test_any_tokens_are_read_soundly_and_apart_from_other_sentences(german):

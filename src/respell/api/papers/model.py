@@ -52,6 +52,10 @@ class PaperModel:
         """Tell whether the labels settle that `token` is `word`, in whatever case."""
         return self._reading.fixed.get(lower(token, self.language)) == lower(word, self.language)
 
+    def has_entry(self, text: str) -> bool:
+        """Tell whether `text` has one form wherever it stands, as in a dictionary."""
+        return lower(text, self.language) in self._reading.fixed
+
     def save(self, folder: Path) -> None:
         """Write the model whole or not at all."""
         if not FORMAT.is_claimed_by(self._folder) or _verified(self._folder) != self._description:

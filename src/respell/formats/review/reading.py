@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
+from rapidfuzz.distance import Indel
+
 from respell.errors import RespellError
 from respell.formats.review.layout import (
     BETWEEN_FORMS,
@@ -28,6 +30,7 @@ _SEAL = re.compile(r"w[0-9a-f]{8}-s[0-9a-f]{8}")
 _TICKS = frozenset({OK, "okay", "o.k.", "x", "y", "yes", "true", "1", "✓", "✔"})
 _BETWEEN_TYPED_FORMS = re.compile(r"[/|,;]")
 _LOST_LETTERS = re.compile(r"[?\ufffd]")
+_LEAST_LIKENESS = 0.75
 
 
 class Answer(NamedTuple):
@@ -121,7 +124,7 @@ def _forms(word: str, suggestion: str, mark: str, correction: str, sealed: str) 
     if is_other_word:
         raise _UnusableError("the word was changed, by an edit, an encoding or a partial sort")
     if correction:
-        if correction.lower() in (OK, KEEP) and not mark:
+        if correction.lower() in (OK, KEEP) and not (mark or _is_alike(word, correction)):
             raise _UnusableError(f"{OK} or {KEEP} is under {CORRECTION}, and not under {CHECKED}")
         return _typed_forms(correction)
     if mark == KEEP:
@@ -131,6 +134,12 @@ def _forms(word: str, suggestion: str, mark: str, correction: str, sealed: str) 
     if not suggestion:
         raise _UnusableError("no suggestion to accept")
     return _typed_forms(suggestion) if is_edited else tuple(suggestion.split(BETWEEN_FORMS))
+
+
+def _is_alike(word: str, form: str) -> bool:
+    """Tell the answer for `keepe` from a mark in the wrong column."""
+    word, form = word.lower(), form.lower()
+    return word[0] == form[0] and Indel.normalized_similarity(word, form) >= _LEAST_LIKENESS
 
 
 def _typed_forms(cell: str) -> tuple[str, ...]:

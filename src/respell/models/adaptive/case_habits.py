@@ -29,6 +29,10 @@ class CaseHabits(NamedTuple):
     entries: dict[str, str]
     """The modern forms of the dictionary's words, where it changes their case."""
 
+    def withholds_capital(self, word: str) -> bool:
+        """Tell whether the dictionary has capitals, but none in this word's entry."""
+        return self.names.get(word) != _CERTAIN and _CERTAIN in self.names.values()
+
 
 def are_inside(tokens: Sequence[str]) -> list[bool]:
     """Tell for each token of a sentence whether its place gives no reason for a capital.

@@ -106,12 +106,17 @@ class AdaptiveModel:
         keys = keys_of(pack([self.alphabet.encode(form) or b"" for form in (old, new)]))
         return bool(self._generative.labels.pairs.of(joined(keys[:1], keys[1:]))[0])
 
+    def has_entry(self, text: str) -> bool:
+        """Tell whether `text` has one form wherever it stands, as in a dictionary."""
+        entry = self._fixed.get(lower(text, self.language))
+        return entry is not None and entry.confidence == 1
+
     @property
     def recaser(self) -> Recaser:
         """What gives predictions their final case."""
         _, capitals, habits = self.conventions
         lexicon = self._generative.finder.lexicon
-        return Recaser(self.language, self.alphabet, lexicon, capitals, habits)
+        return Recaser(self.language, self.alphabet, lexicon, capitals, habits, self.has_entry)
 
     def rank(self, sentences: Sequence[Sequence[str]]) -> Ranking | None:
         """Rank the candidates of a batch's words, if it has any."""

@@ -4,7 +4,7 @@ The odds for a capital are the word's own, times its neighbours' effects, times 
 source says. A word that is not known never loses a capital.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from itertools import chain
 from math import inf
@@ -26,6 +26,8 @@ _NEIGHBOUR_WEIGHT = 0.8
 _MARGIN, _MARGIN_BY_ENDING = 0.5, 1.5
 # A word this common gets no capital for emphasis: it starts a verse, or an unmarked sentence.
 _FUNCTION_WORD = 5e-4
+# Past these odds a word is not written both ways, so an entry without its capital means that.
+_ALWAYS_CAPITAL = 3.0
 
 
 class Word(NamedTuple):
@@ -46,6 +48,7 @@ class Recaser(NamedTuple):
     lexicon: Lexicon
     capitals: Capitals
     habits: CaseHabits
+    has_entry: Callable[[str], bool]
 
     def look_up(self, forms: Iterable[str]) -> dict[str, Word]:
         """Describe each word of the forms that the alphabet can spell."""
@@ -125,6 +128,8 @@ class Recaser(NamedTuple):
             is_initial = source[0].isupper() and not inside
             return capitalized(entry, self.language) if is_initial else entry
         if form in known:
+            if is_best and known[form].odds > _ALWAYS_CAPITAL and self._is_listed_small(written):
+                return like_source
             return self._word(like_source, known[form], written, inside, context)
         if " " not in form:
             return like_source
@@ -135,6 +140,9 @@ class Recaser(NamedTuple):
             else cased
             for n, (word, cased) in enumerate(parts)
         )
+
+    def _is_listed_small(self, written: str) -> bool:
+        return self.has_entry(written) and self.habits.withholds_capital(written)
 
     def _word(self, cased: str, word: Word, written: str, inside: bool, context: float) -> str:
         if cased.islower():
