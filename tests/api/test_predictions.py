@@ -29,6 +29,7 @@ FORMS = {
     "teutschland": "deutschland",
     "xiij": "six",
     "vi": "we",
+    "vi.": "six",
     "&": "and",
     "th": "the",
     "c": "see",
@@ -81,7 +82,7 @@ class Taught(Reading):
         return text in self.entries
 
     def has_label(self, token, word):
-        return token.lower() in ("xiij", "vi") or self.entries.get(token) == word
+        return token.lower() in ("xiij", "vi", "vi.") or self.entries.get(token) == word
 
 
 def predictor(language="en", overrides=(), protect=(), system=None, min_confidence=0.0):
@@ -215,6 +216,8 @@ def test_latin_is_normalized_when_it_is_the_language():
 
 def test_a_label_may_change_a_numeral():
     assert normalized("xiij, Henry VI", system=Taught({})) == "six, Henry VI"
+    lists = predictor(system=Taught({})).tokens([["cap", "vi."], ["cap", "vi", "."]])
+    assert list(map(words, lists)) == [["cap", "six"], ["cap", "vi", "."]]
 
 
 @pytest.mark.parametrize(

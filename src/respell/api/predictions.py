@@ -127,8 +127,9 @@ class Predictor:
         )
 
     def _is_labelled_numeral(self, token: str, word: str) -> bool:
-        # Labels in context may be for the word `vi`, but those of `xiij` are for the numeral.
-        return is_plain_numeral(token) and self._labels.has_label(plain_form(token), word)
+        # Labels in context may be for the word `vi`, but not those of `xiij` or a list's `vi.`.
+        is_meant = is_plain_numeral(token) or "." in token
+        return is_meant and self._labels.has_label(plain_form(token), word)
 
     def _is_listed(self, word: str) -> bool:
         # A dictionary's `to-day` is for one token, and would not apply to its halves.
