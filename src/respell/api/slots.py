@@ -31,8 +31,7 @@ def slots_of(passage: Passage, tokenizer: Tokenizer) -> list[list[Slot]]:
             is_protected = start in passage.protected
             is_stub = is_protected and start in stubs
             kept = passage.given.get(start, text if is_protected and not is_stub else None)
-            # No markup stands between the tokens of `wch.`, and an override may make them one.
-            joinable = start in passage.joinable or (is_plain_text and not gap)
+            joinable = start in passage.joinable
             # A list has a token a line, whatever stood between them.
             spaced = bool(gap) and (gap != "\n" or joinable or is_plain_text)
             sentences[-1].append(Slot(text, kept, is_stub, spaced, joinable))
