@@ -108,6 +108,7 @@ def test_compression_is_recognized_and_truncation_named(tmp_path, compress):
         (archive({"page/1.xml": ""}), "zip archive, not text\nUnpack"),
         (b"GIF89a", "an image"),
         (bytes(range(256)), "binary"),
+        (b"one short line.\0", "binary"),
         (b"\xef\xbb\xbfword\ncut\0\n", "line 2: .*binary"),
         ("ſo\nſehr\n".encode() + b"f\xfcr\n", "line 3: the byte 0xFC"),
         ("ſo ſ".encode()[:-1], "middle of a character"),

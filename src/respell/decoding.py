@@ -117,7 +117,7 @@ def _unicode_encoding(head: bytes) -> str | None:
             return encoding
     # Without a mark, UTF-16 shows in the zero half of its spaces and Latin letters.
     even, odd = head[0::2].count(0), head[1::2].count(0)
-    if max(even, odd) > max(len(head) / 40, 20 * min(even, odd)) and len(head) % 2 == 0:
+    if max(even, odd) > max(1, len(head) / 40, 20 * min(even, odd)) and len(head) % 2 == 0:
         return "utf-16-be" if even > odd else "utf-16-le"
     return None
 

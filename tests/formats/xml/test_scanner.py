@@ -25,6 +25,7 @@ def laughs(text):
         ("<TEI>\n\n<p>&auml;</p></TEI>", 3, "undefined entity"),
         ("<TEI/>\n<TEI/>", 2, "file of its own"),
         ("\n<?xml version='1.0'?><TEI/>", 2, "before <?xml"),
+        ("Warning: no such page\n<TEI/>", 1, "any text before it"),
         ("<alto>\n<String a='1' a='2'/></alto>", 2, "duplicate attribute"),
         ("<?xml version='1.0'?>\n", 2, "no element found"),
     ],

@@ -222,6 +222,11 @@ def test_the_editions_own_words_get_the_norm(tei, source, output):
     assert tei(source).output == output
 
 
+@pytest.mark.parametrize(("language", "text"), [("fr", "as’vn"), ("en", "as’ vn")])
+def test_an_elided_token_leans_on_the_next(tei, language, text):
+    assert tei("<w>as’</w>\n<w>vn</w>", language=language).text == text
+
+
 def test_an_elision_keeps_its_apostrophe(tei):
     assert tei("<w n='1'>l’</w><w n='2'>vnd</w>", language="fr").output == (
         "<w n='1' norm=\"l’\">l’</w><w n='2' norm=\"und\">vnd</w>"

@@ -36,6 +36,8 @@ class Reader:
 
     def __init__(self, root: Start, events: Iterator[Event], tokenizer: Tokenizer) -> None:
         self._events, self._tokenizer, self._namespace = Events(events), tokenizer, root.namespace
+        self._elides = len(tokenizer.tokens("l'a")) > 1
+        """Whether an apostrophe ends a word that leans on the next, as in French."""
         self._main = self._strand = Strand()
         self._outer_strands: list[Strand] = []
         self._notes: list[Strand] = []
@@ -211,7 +213,7 @@ class Reader:
         elif strand.breaks == element.breaks:
             element.span = span
         if tag.name in vocabulary.TOKENS and not element.in_word:
-            strand.end_token(tag)
+            strand.end_token(tag, may_be_elided=self._elides and tag.name == "w")
         modern = tag.get("reg") if tag.name == "orig" else element.modern
         if modern is not None:
             self._note_regularization(modern, span, is_ours=element.is_ours)

@@ -105,9 +105,11 @@ class Strand(Flow[Spot]):
             if is_word(last) or last in CLOSING_MARKS:
                 self.separate(Break.SPACE)
 
-    def end_token(self, tag: Start) -> None:
+    def end_token(self, tag: Start, *, may_be_elided: bool) -> None:
         """Take note of the end of a `w` or `pc`."""
-        self._token_end, self._joins_right = self.length, tag.get("join") in ("right", "both")
+        is_elided = may_be_elided and self.last_character() in ("'", "’")
+        self._token_end = self.length
+        self._joins_right = is_elided or tag.get("join") in ("right", "both")
 
     def close_up(self, text: str) -> None:
         """Set a token such as a comma close to the one before it."""

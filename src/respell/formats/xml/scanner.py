@@ -24,10 +24,10 @@ MAX_HELD_CHARACTERS = 200_000_000
 _TEXT_CHARACTERS = 1 << 14
 _NAME = re.compile(r"<([^\s/>:]*:)?([^\s/>]*)")
 _TRUNCATED = ("no element found", "unclosed token", "unclosed CDATA section")
+_INVALID_TOKEN = "not well-formed (invalid token)"
 _FIXES = {
     "undefined entity": "Write the character itself, or declare the entity.",
-    "not well-formed (invalid token)": "Write & as &amp; and < as &lt;; drop control characters.",
-    "syntax error": "Check that the file starts with its markup.",
+    _INVALID_TOKEN: "Write & as &amp; and < as &lt;; drop control characters.",
     "junk after document element": "Keep each document in a file of its own.",
     "XML or text declaration not at start of entity": "Remove what stands before <?xml.",
 } | dict.fromkeys(_TRUNCATED, "Check that the file was saved whole.")
@@ -138,6 +138,8 @@ class Scanner:
         else:
             cause = f"this XML is malformed at column {error.offset + 1}: {what}"
             fix = _FIXES.get(what, "Correct it in an XML editor.")
+        if self._prolog is not None and what in ("syntax error", _INVALID_TOKEN):
+            fix = "Check the root's start tag, and remove any text before it."
         if self._open and what in ("mismatched tag", *_TRUNCATED):
             tag = self._open[-1][0]
             cause += f"; <{tag.prefix}{tag.name}> of line {tag.line} is still open"
