@@ -1,8 +1,8 @@
 import pytest
 
 from respell import RespellError
-from respell.api import inputs
 from respell.api.languages import built_in_languages, resolve_language
+from respell.api.sources import inputs
 
 
 @pytest.mark.parametrize(

@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from respell import Alternative, Prediction, RespellError
-from respell.api.predictions import Predictor
-from respell.api.rule_files import Entry
-from respell.api.rules import Rules
+from respell.api.deciding.predictions import Predictor
+from respell.api.deciding.rule_files import Entry
+from respell.api.deciding.rules import Rules
 from respell.formats.plain_text import PlainText
 from respell.formats.token_list import TokenList
 from respell.text.casing import restore_case
@@ -208,6 +208,20 @@ def test_the_document_has_the_last_word():
 def test_elisions_numerals_and_latin_stay():
     text = "th' end &c. in the xiij yere: qui non est mecum contra me est, & so qui haue"
     assert normalized(text) == text.replace("& so qui haue", "and so queen have")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("th'estre", "th'être"),
+        ("c[vnd]c qui(c) [c]haue", "c[vnd]c qui(c) [c]haue"),
+        ("[vnd] (haue) haue[1]", "[und] (have) have[1]"),
+        ("ha-\n„ue", "ha-\n„ve"),
+        ("ha ¬\nue", "ha ¬\nve"),
+    ],
+)
+def test_marks_within_a_word_make_no_words_of_its_pieces(text, expected):
+    assert normalized(text) == expected
 
 
 def test_latin_is_normalized_when_it_is_the_language():

@@ -5,9 +5,9 @@ from collections import Counter
 import pytest
 
 from respell import RespellError
-from respell.api.inputs import read_training_data
-from respell.api.predictions import Predictor
+from respell.api.deciding.predictions import Predictor
 from respell.api.review import write_review
+from respell.api.sources.inputs import read_training_data
 from respell.formats.plain_text import PlainText
 from respell.models import selection
 from respell.models.base import Alternative, Prediction

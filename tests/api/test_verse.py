@@ -2,7 +2,7 @@
 
 import pytest
 
-from respell.api.predictions import Predictor
+from respell.api.deciding.predictions import Predictor
 from respell.formats.plain_text import PlainText
 from respell.models.base import Prediction
 from respell.text.tokens import Tokenizer

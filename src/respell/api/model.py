@@ -7,15 +7,15 @@ from functools import partial
 from pathlib import Path
 from typing import Protocol, TextIO
 
-from respell.api.batches import find_documents, mere_labels, plan
-from respell.api.destinations import check_model_folder, check_outputs
-from respell.api.outputs import OutputFormat, TeiStyle, check_formats, normalized, written
+from respell.api.deciding.predictions import Predictor
+from respell.api.deciding.rules import Rules
 from respell.api.papers.model import FORMAT, PaperModel
 from respell.api.papers.systems import ADAPTIVE
-from respell.api.predictions import Predictor
 from respell.api.review import write_review
-from respell.api.rules import Rules
 from respell.api.threads import usable_threads
+from respell.api.writing.batches import find_documents, mere_labels, plan
+from respell.api.writing.destinations import check_model_folder, check_outputs
+from respell.api.writing.outputs import OutputFormat, TeiStyle, check_formats, normalized, written
 from respell.errors import RespellError
 from respell.files import StrPath, atomic_write, path_list
 from respell.formats.documents import open_document

@@ -4,9 +4,9 @@ import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from respell.api.label_files import read_label_files
-from respell.api.outputs import normalized
-from respell.api.predictions import Predictor
+from respell.api.deciding.predictions import Predictor
+from respell.api.sources.label_files import read_label_files
+from respell.api.writing.outputs import normalized
 from respell.errors import RespellError
 from respell.files import StrPath
 from respell.formats.documents import OnError, each_document, open_document

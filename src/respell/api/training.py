@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterable
 
-from respell.api.inputs import read_training_data
 from respell.api.languages import resolve_language
 from respell.api.model import Model
-from respell.api.modern import read_cased_modern, require_modern_words, warn_of_few_words
 from respell.api.papers.systems import ADAPTIVE, find_system
 from respell.api.papers.training import train_system
+from respell.api.sources.inputs import read_training_data
+from respell.api.sources.modern import read_cased_modern, require_modern_words, warn_of_few_words
 from respell.api.threads import usable_threads
 from respell.errors import RespellError
 from respell.files import StrPath, path_list

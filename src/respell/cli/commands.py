@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import TextIO
 
 import respell
-from respell.api.batches import Batch, find_documents, mere_labels, plan
-from respell.api.destinations import check_model_folder
+from respell.api.deciding.rules import Rules
 from respell.api.languages import resolve_language
-from respell.api.rules import Rules
+from respell.api.writing.batches import Batch, find_documents, mere_labels, plan
+from respell.api.writing.destinations import check_model_folder
 from respell.cli.failures import Failures
 from respell.cli.scores import evaluate
 from respell.cli.terminal import progress_bar, say, show_notes

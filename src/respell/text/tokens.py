@@ -15,7 +15,9 @@ _LETTER = r"[\p{L}\p{M}\p{Nd}\p{Co}⁊]"
 _JOINERS = r"""[\xad\u200c\u200d]++|(?<=[lL])·(?=[lL])|(?<=\p{Hebrew})["׳״](?=\p{Hebrew})"""
 _APOSTROPHE = "['’]"
 # Some transcriptions have the printer's hyphen and their own mark for it: `¬-`.
-_LINE_BREAK = r"(?:[¬\xad]-|[-‐‑¬⸗⹀=\xad])[ \t]{0,80}(?:\r\n?|\n)[ \t]{0,80}"
+_HYPHEN = r"(?:[¬\xad]-| ?[¬⸗]|[-‐‑⹀=\xad])"
+# Printers repeated a quotation mark at the start of each quoted line, even within a word.
+_LINE_BREAK = rf"{_HYPHEN}[ \t]{{0,80}}(?:\r\n?|\n)[ \t]{{0,80}}(?:[„“»«] ?(?=\p{{Ll}}))?"
 # Here an apostrophe ends an elided word (l'ame). Elsewhere it is part of one (serv'd).
 _ELIDING_LANGUAGES = frozenset({"ca", "co", "fr", "fur", "it", "oc", "rm", "sc", "scn", "wa"})
 
@@ -27,6 +29,12 @@ _STUB = regex.compile(
     rf"{_APOSTROPHE}(?:(?<=(?<!\w)(?P<stub>\p{{L}}{{1,2}}).)(?!\w)|(?<!\w.)(?P<stub>\p{{Ll}}{{1,2}})(?!\w))"
 )
 _ET_CETERA = regex.compile(r"(?P<stub>&(?=ca?\b)|(?<=&)ca?\b)")
+# A word that an editor has completed: `bo[o]ke`, `habe(n)`.
+_RESTORED = regex.compile(
+    rf"(?<!{_LETTER})(?={_LETTER}++[\[(]|[\[(]{_LETTER}++[\])]{_LETTER})"
+    rf"(?P<stub>{_LETTER}++)?+(?:[\[(](?P<stub>\p{{L}}{_LETTER}*+)[\])](?P<stub>{_LETTER}++)?+)++"
+)
+_ENGLISH_ELISION = regex.compile(rf"(th?)({_APOSTROPHE})([aehiouvy]{_LETTER}{{2,}})", regex.I)
 _DIGIT = regex.compile(r"\p{Nd}")
 
 
@@ -58,10 +66,13 @@ class Tokenizer:
     def stubs(self, text: str) -> frozenset[int]:
         """Return where the remains of elided words start, as in `th'`, `'em` and `&c`.
 
-        Their apostrophes cannot be told from quotation marks, and must stay. So must they.
+        Their apostrophes cannot be told from quotation marks, and must stay. So must they,
+        and so must the pieces of `bo[o]ke`, which are no words.
         """
-        matches = _STUB.finditer(text) if self._has_stubs else ()
-        return frozenset(match.start("stub") for match in (*matches, *_ET_CETERA.finditer(text)))
+        matches = [*_ET_CETERA.finditer(text), *(_STUB.finditer(text) if self._has_stubs else ())]
+        if "[" in text or "(" in text:
+            matches += _RESTORED.finditer(text)
+        return frozenset(start for match in matches for start in match.starts("stub"))
 
     def modern_words(self, line: str) -> list[str]:
         """Return the words of one line as a lexicon has them: lower-case, with 0 for a digit."""
@@ -79,7 +90,9 @@ class Tokenizer:
 
 
 def elided_parts(token: str, language: str) -> list[str]:
-    """Return a word's apostrophes and what they part, in a language where they end elisions."""
+    """Return a word's apostrophes and what they part, where they end elisions."""
+    if language == "en" and (match := _ENGLISH_ELISION.fullmatch(token)):
+        return list(match.groups())
     if language not in _ELIDING_LANGUAGES or not is_spelled(token):
         return [token]
     return list(filter(None, regex.split(f"({_APOSTROPHE})", token)))

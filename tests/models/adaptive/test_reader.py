@@ -88,6 +88,11 @@ def test_wordfreq_alone_splits_and_merges(english):
     assert read(english, "IT SHALBE FOR MY SELFE") == "IT SHALL BE FOR MYSELF +"
 
 
+def test_a_round_r_that_training_never_met_is_an_r(english):
+    assert "ꝛ" not in english.alphabet.characters
+    assert read(english, "youꝛ woꝛd") == "your word"
+
+
 def test_only_joinable_neighbours_are_merged(english):
     assert read(english, "it shalbe my selfe", joinable=False) == "it shall be my self"
     assert "+" not in read(english, "my , selfe")

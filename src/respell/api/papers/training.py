@@ -8,13 +8,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from respell.api.inputs import read_training_data
-from respell.api.modern import require_modern_words
 from respell.api.papers.job import Job
 from respell.api.papers.model import PaperModel, describe
 from respell.api.papers.settings import default_settings
 from respell.api.papers.systems import System
 from respell.api.papers.words import Reading
+from respell.api.sources.inputs import read_training_data
+from respell.api.sources.modern import require_modern_words
 from respell.errors import RespellError
 from respell.files import StrPath
 from respell.formats.pairs import historical_side

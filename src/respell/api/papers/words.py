@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Self
 
-from respell.api.predictions import changes_script
+from respell.api.deciding.predictions import changes_script
 from respell.formats.pairs import Pair
 from respell.models.base import Normalizer, Prediction, TrainingData
 from respell.models.baselines.lookup import Lookup

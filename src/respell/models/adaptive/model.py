@@ -86,6 +86,10 @@ class AdaptiveModel:
         token of a merge gets the whole word, and the others an empty one. An alternative stands
         for the same tokens as its word.
         """
+        if (
+            "ꝛ" not in self.alphabet.characters
+        ):  # Unlike ſ, it has no decomposition to fall back on.
+            sentences = [[token.replace("ꝛ", "r") for token in tokens] for tokens in sentences]
         result, gaps = [], iter(joinable)
         for batch in _batches(sentences):
             predictions = iter(self._read_batch(batch, list(islice(gaps, len(batch)))))

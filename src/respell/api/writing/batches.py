@@ -9,8 +9,8 @@ from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
-from respell.api.destinations import check_outputs
-from respell.api.outputs import SUFFIXES, OutputFormat
+from respell.api.writing.destinations import check_outputs
+from respell.api.writing.outputs import SUFFIXES, OutputFormat
 from respell.errors import RespellError
 from respell.files import StrPath, uncompressed_name
 from respell.formats.documents import (

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
-from respell.api.rule_files import Entry, read_overrides, read_protected, report_conflicts
-from respell.api.slots import Slot
+from respell.api.deciding.rule_files import Entry, read_overrides, read_protected, report_conflicts
+from respell.api.deciding.slots import Slot
 from respell.files import StrPath
 from respell.text.casing import lower
 from respell.text.folding import round_letters

@@ -5,8 +5,8 @@ from itertools import accumulate, pairwise
 
 import regex
 
-from respell.api.rule_files import Entry
-from respell.api.slots import Slot
+from respell.api.deciding.rule_files import Entry
+from respell.api.deciding.slots import Slot
 from respell.text.casing import lower, restore_case
 from respell.text.tokens import Tokenizer, is_word, plain_form
 from respell.text.typography import corresponding_position, typeset_like

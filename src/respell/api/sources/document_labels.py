@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from respell.api.common_words import count_common
+from respell.api.sources.common_words import count_common
 from respell.errors import RespellError
 from respell.files import StrPath
 from respell.formats.documents import open_document

@@ -4,9 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, groupby, pairwise
 from pathlib import Path
 
-from respell.api.alignment_report import Alignment, Dropped, Excerpt
-from respell.api.destinations import check_outputs
-from respell.api.editions import (
+from respell.api.aligning.alignment_report import Alignment, Dropped, Excerpt
+from respell.api.aligning.editions import (
     UNKNOWN_LANGUAGE,
     Item,
     Version,
@@ -14,8 +13,9 @@ from respell.api.editions import (
     read_table,
     with_elisions_apart,
 )
-from respell.api.inputs import is_readable
 from respell.api.languages import resolve_language
+from respell.api.sources.inputs import is_readable
+from respell.api.writing.destinations import check_outputs
 from respell.errors import RespellError
 from respell.files import StrPath
 from respell.formats.pairs import Pair, write_pairs

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from respell.api.label_files import MAX_WORD_CHARACTERS, read_label_files
+from respell.api.sources.label_files import MAX_WORD_CHARACTERS, read_label_files
 from respell.errors import RespellError
 from respell.files import StrPath
 from respell.formats.documents import OnError, each_document, open_document

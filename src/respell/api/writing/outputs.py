@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Literal, get_args
 
-from respell.api.garbage import rare_collections
-from respell.api.predictions import Predictor
+from respell.api.deciding.garbage import rare_collections
+from respell.api.deciding.predictions import Predictor
 from respell.errors import RespellError
 from respell.files import StrPath
 from respell.formats.passages import Document, Passage

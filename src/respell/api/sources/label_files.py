@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from respell.api.common_words import count_common
-from respell.api.document_labels import read_document_labels
+from respell.api.sources.common_words import count_common
+from respell.api.sources.document_labels import read_document_labels
 from respell.errors import RespellError
 from respell.files import StrPath
 from respell.formats.documents import OnError, each_document, is_marked_up

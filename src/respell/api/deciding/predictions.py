@@ -4,13 +4,13 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, chain, islice, pairwise
 
-from respell.api.asking import ask, labels_of
-from respell.api.broken_words import put_together, take_apart
-from respell.api.garbage import rare_collections
-from respell.api.overriding import obey
-from respell.api.rules import Rules
-from respell.api.slots import Slot, slots_of
-from respell.api.verse import keep_line_capitals
+from respell.api.deciding.asking import ask, labels_of
+from respell.api.deciding.broken_words import put_together, take_apart
+from respell.api.deciding.garbage import rare_collections
+from respell.api.deciding.overriding import obey
+from respell.api.deciding.rules import Rules
+from respell.api.deciding.slots import Slot, slots_of
+from respell.api.deciding.verse import keep_line_capitals
 from respell.formats.passages import Passage
 from respell.models.base import Alternative, Normalizer, Prediction, Reader
 from respell.text.hyphens import Hyphens

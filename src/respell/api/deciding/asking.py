@@ -5,7 +5,7 @@ from itertools import chain
 from typing import Protocol, runtime_checkable
 from unicodedata import is_normalized
 
-from respell.api.inputs import is_readable, model_form
+from respell.api.sources.inputs import is_readable, model_form
 from respell.models.base import Alternative, Normalizer, Prediction, Reader
 from respell.text.sentences import MAX_SENTENCE_TOKENS
 from respell.text.tokens import plain_form

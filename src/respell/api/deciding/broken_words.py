@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 from itertools import chain
 
-from respell.api.asking import ask, labels_of
-from respell.api.inputs import is_readable
-from respell.api.slots import Slot
+from respell.api.deciding.asking import ask, labels_of
+from respell.api.deciding.slots import Slot
+from respell.api.sources.inputs import is_readable
 from respell.models.base import Alternative, Normalizer, Prediction, Reader
 from respell.text.hyphens import SUSPENDED, Hyphens
 from respell.text.tokens import LINE_BREAK, elided_parts, plain_form, unbroken
@@ -28,9 +28,15 @@ def take_apart(slots: Sequence[Slot], hyphens: Hyphens, system: Normalizer) -> l
 
 
 def _elided(tokens: Sequence[str], language: str) -> dict[str, list[Slot]]:
-    """Part a list's `l'` as in running text. Whole, it would be read as a spelling of `la`."""
+    """Part a list's `l'` as in running text. Whole, it would be read as a spelling of `la`.
+
+    The `th` of `th'executor` stays, as it does before a space.
+    """
     return {
-        token: [Slot(part, joinable=n > 0) for n, part in enumerate(parts)]
+        token: [
+            Slot(part, is_stub=language == "en" and n == 0, joinable=n > 0)
+            for n, part in enumerate(parts)
+        ]
         for token in tokens
         if (parts := elided_parts(token, language))[1:]
     }

@@ -1,0 +1,1 @@
+"""`respell.align`: labels from an old text and its modern edition."""

@@ -1,0 +1,1 @@
+"""What each token becomes, and what may overrule the model."""
