@@ -86,9 +86,8 @@ class AdaptiveModel:
         token of a merge gets the whole word, and the others an empty one. An alternative stands
         for the same tokens as its word.
         """
-        if (
-            "ꝛ" not in self.alphabet.characters
-        ):  # Unlike ſ, it has no decomposition to fall back on.
+        # Unlike ſ, the round r has no decomposition to fall back on.
+        if "ꝛ" not in self.alphabet.characters:
             sentences = [[token.replace("ꝛ", "r") for token in tokens] for tokens in sentences]
         result, gaps = [], iter(joinable)
         for batch in _batches(sentences):
