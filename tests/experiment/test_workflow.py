@@ -16,8 +16,8 @@ from respell.experiment.machine import usable_cores
 # The demo's accuracy under each key. When a score moves while its key stays, a method has changed
 # without its number in versions.py. When a key moves, copy the new line from results/demo.
 DEMO_SCORES = {
-    ("att-lstm", "all", "6da334ce2f7f"): 76.95,
-    ("att-lstm+hybrid", "all", "da400dc35c75"): 79.69,
+    ("att-lstm", "all", "867ed181d23d"): 76.95,
+    ("att-lstm+hybrid", "all", "3945d050606c"): 79.69,
     ("identity", "0", "b6a75863dd7e"): 74.03,
     ("lookup", "0", "f66085c85a1a"): 74.03,
     ("hmm", "0", "fdbdfbf5fbee"): 96.1,
