@@ -29,6 +29,7 @@ rule apply_hybrid:
         usage="work/hybrid/{job}/usage.json",
     log:
         "work/logs/hybrid/{job}.log",
+    priority: 1
     conda:
         ENVIRONMENT
     threads: 1

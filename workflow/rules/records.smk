@@ -6,6 +6,8 @@ rule score_cell:
         product="results/{study}/records/{protocol}/{job}.json",
     log:
         "work/logs/records/{study}/{protocol}/{job}.log",
+    # Scored at once, a trained cell outlives a run that is cut short and the loss of work/.
+    priority: 1
     conda:
         ENVIRONMENT
     threads: 1

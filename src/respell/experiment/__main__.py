@@ -16,6 +16,7 @@ from respell.experiment.plan import PARAMS_VARIABLE, RESULTS, Pipeline, Plan
 from respell.experiment.report.comparison import compare
 from respell.experiment.report.results import Results
 from respell.experiment.report.tang.examples import write_examples
+from respell.experiment.usage import Usage
 
 log = logging.getLogger("respell")
 
@@ -75,7 +76,8 @@ def _step(params: dict[str, Any], arguments: argparse.Namespace) -> None:
         )
     log.info("%s %s", step.method, step.job)
     step.run()
-    log.info("wrote %s", step.product)
+    usage = Usage.so_far(None)
+    log.info("wrote %s (%s CPU s, %s MB)", step.product, usage.cpu_seconds, usage.peak_memory_mb)
 
 
 def _report(params: dict[str, Any], arguments: argparse.Namespace) -> None:

@@ -1,6 +1,7 @@
 """What this machine can really give, whatever `--cores` says."""
 
 import os
+import platform
 from pathlib import Path
 
 _CGROUP = Path("/sys/fs/cgroup")
@@ -19,6 +20,14 @@ def usable_memory_mb(cgroup: Path = _CGROUP) -> int:
     """Return the physical memory, within a container's limit."""
     physical = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
     return min([physical, *_limits(cgroup / "memory.max")]) >> 20
+
+
+def processor(cpuinfo: Path = Path("/proc/cpuinfo")) -> str:
+    """Name the CPU, and say if it has bfloat16 instructions, which change how NMT models train."""
+    lines = cpuinfo.read_text().splitlines() if cpuinfo.is_file() else []
+    facts = {name.strip(): value.strip() for name, _, value in (x.partition(":") for x in lines)}
+    name = facts.get("model name") or platform.machine()
+    return f"{name}, with bfloat16" if "avx512_bf16" in facts.get("flags", "").split() else name
 
 
 def _limits(path: Path) -> list[int]:

@@ -8,6 +8,8 @@ from typing import Self
 
 from pydantic import BaseModel
 
+from respell.experiment.machine import processor
+
 
 class Usage(BaseModel, frozen=True):
     """The cost of a process and of the programs that it ran."""
@@ -16,6 +18,7 @@ class Usage(BaseModel, frozen=True):
     peak_memory_mb: int
     commit: str | None
     """With `-dirty` added if the source had uncommitted changes. None outside a git checkout."""
+    processor: str | None = None
 
     @classmethod
     def so_far(cls, commit: str | None) -> Self:
@@ -24,7 +27,9 @@ class Usage(BaseModel, frozen=True):
         seconds = own.ru_utime + own.ru_stime + children.ru_utime + children.ru_stime
         units_in_mb = 1 << (20 if sys.platform == "darwin" else 10)
         peak = max(own.ru_maxrss, children.ru_maxrss) // units_in_mb
-        return cls(cpu_seconds=round(seconds, 1), peak_memory_mb=peak, commit=commit)
+        return cls(
+            cpu_seconds=round(seconds, 1), peak_memory_mb=peak, commit=commit, processor=processor()
+        )
 
 
 def current_commit() -> str | None:

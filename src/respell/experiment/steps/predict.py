@@ -40,6 +40,7 @@ class Train(Step):
             cpu_seconds=round(sum(part.cpu_seconds for part in (own, *earlier)), 1),
             peak_memory_mb=max(part.peak_memory_mb for part in (own, *earlier)),
             commit=own.commit,
+            processor=own.processor,
         )
 
 
