@@ -1,6 +1,7 @@
 """Read files however they were saved, and write them all at once or not at all."""
 
 import bz2
+import errno
 import gzip
 import lzma
 import os
@@ -18,6 +19,9 @@ from respell.decoding import decode
 from respell.errors import RespellError
 
 StrPath = str | os.PathLike[str]
+
+NO_SPACE = frozenset({errno.ENOSPC, errno.EDQUOT, errno.EFBIG})
+"""The errors of a full disk, a used-up quota and a limit on the size of files."""
 
 _BLOCK_BYTES = 1 << 18
 _BZIP2 = re.compile(rb"BZh[1-9](1AY&SY|\x17rE8P\x90)")
@@ -130,10 +134,10 @@ def _atomic_file(path: StrPath, **options: Any) -> Iterator[IO[Any]]:
         raise RespellError("this is a folder", path=path, fix="Name a file to write to.")
     if Path(path).exists() and not Path(path).is_file():
         # A device or a pipe is written to, never replaced.
-        with Path(path).open(**options) as file:
+        with _naming_full_disk(path), Path(path).open(**options) as file:
             yield file
         return
-    with _staging(path) as (draft, target):
+    with _naming_full_disk(path), _staging(path) as (draft, target):
         with draft.open(**options) as file:
             yield file
         if target.exists():
@@ -146,7 +150,7 @@ def atomic_folder(path: StrPath) -> Iterator[Path]:
     """Yield an empty folder that takes the place of `path`, and of all in it, on success."""
     if Path(path).exists() and not Path(path).is_dir():
         raise RespellError("this is a file", path=path, fix="Name a folder to write to.")
-    with _staging(path) as (draft, target):
+    with _naming_full_disk(path), _staging(path) as (draft, target):
         draft.mkdir()
         yield draft
         # A folder cannot be renamed over another, so the old one steps aside first.
@@ -161,6 +165,20 @@ def atomic_folder(path: StrPath) -> Iterator[Path]:
 
 
 @contextmanager
+def _naming_full_disk(path: StrPath) -> Iterator[None]:
+    """Name `path` in the error, where the system names no file, or only the draft.
+
+    It stays an `OSError`: a `RespellError` with a path means a bad input, and the work goes on.
+    """
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in NO_SPACE:
+            raise
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from error
+
+
+@contextmanager
 def _staging(path: StrPath) -> Iterator[tuple[Path, Path]]:
     """Yield an unused path on the file system of `path`, and `path` with its links resolved."""
     target = Path(path).resolve()
@@ -168,6 +186,8 @@ def _staging(path: StrPath) -> Iterator[tuple[Path, Path]]:
     try:
         stage.mkdir(parents=True)
     except OSError as error:
+        if error.errno in NO_SPACE:
+            raise
         raise RespellError(
             f"cannot write here: {error.strerror}", path=path, fix="Choose another place."
         ) from None

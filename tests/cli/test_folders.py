@@ -1,8 +1,13 @@
 """Folders, bad files and the formats of output, with a model that only looks words up."""
 
+import errno
 import io
 import json
+import os
+import resource
 import shutil
+import subprocess
+import sys
 from contextlib import chdir
 from pathlib import Path
 
@@ -98,6 +103,44 @@ def test_bad_files_neither_stop_nor_spoil_the_rest(run):
     for message in ("a.pdf: this is a PDF", "a.xml, line 1", "0xFF", "empty", "4 of 6 files"):
         assert errors.count(message) == 1
     assert run("normalize in -m model")[:2] == (1, "und\nuns\n")
+
+
+@pytest.mark.parametrize(
+    ("command", "place"),
+    [
+        ("normalize in -m model -o .", "a.txt: "),
+        ("train --lang de --model lookup --labels labels.tsv -o model", "labels.npz: "),
+        ("review in -m model -o sheet.tsv", "sheet.tsv: "),
+        ("review in -m model -o sheet.xlsx", "sheet.xlsx: "),
+    ],
+)
+def test_running_out_of_space_is_explained_and_changes_nothing(run, command, place):
+    def files():
+        return {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")}
+
+    write({"in/a.txt": " ".join(f"vnd w{a}{b}" for a in "abcdefgh" for b in "abcdefgh")})
+    before = files()
+    result = subprocess.run(
+        [sys.executable, "-B", "-m", "respell", *command.split()],
+        capture_output=True,
+        text=True,
+        # With this limit, writing fails as it does on a full disk.
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)),
+    )
+    assert (result.returncode, files()) == (1, before)
+    assert f"{place}{os.strerror(errno.EFBIG)}\nFree some space" in result.stderr
+    assert "Traceback" not in result.stderr
+
+
+def test_a_full_disk_stops_the_work_and_is_not_taken_for_a_bad_input(run, monkeypatch):
+    def refuse(path, **options):
+        raise OSError(errno.ENOSPC, "Full", str(path))
+
+    monkeypatch.setattr(Path, "mkdir", refuse)
+    status, _, errors = run("normalize in -m model -o out")
+    assert (status, errors.splitlines()[0]) == (1, "respell: out/a.txt: Full")
+    assert "could not be read" not in errors
+    assert errors.count("Full") == 1
 
 
 def test_xml_may_share_standard_output_with_a_file_that_gives_none(run):

@@ -7,7 +7,9 @@ import sys
 from collections.abc import Sequence
 
 from respell.cli.arguments import build_parser
+from respell.cli.terminal import say
 from respell.errors import RespellError
+from respell.files import NO_SPACE
 
 # Shells report a process that a signal ended as 128 plus the signal's number.
 _INTERRUPTED, _BROKEN_PIPE, _TERMINATED = 130, 141, 143
@@ -36,8 +38,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _BROKEN_PIPE
     except OSError as error:
         _discard_output()
-        place = "" if error.filename is None else f"{error.filename}: "
-        return _fail(f"{place}{error.strerror or error}")
+        return _fail(_explained(error))
     except MemoryError:
         return _fail("out of memory\nTrain on less text, or with less modern text.")
     finally:
@@ -46,8 +47,17 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _fail(message: str, status: int = 1) -> int:
-    print(f"respell: {message}", file=sys.stderr)
+    say(message)
     return status
+
+
+def _explained(error: OSError) -> str:
+    fix = None
+    if error.errno in NO_SPACE:
+        # Without a name, it was standard output or a temporary file.
+        also = "" if error.filename else " Temporary files go to the folder that TMPDIR names."
+        fix = f"Free some space, or write to another place.{also}"
+    return str(RespellError(error.strerror or str(error), path=error.filename, fix=fix))
 
 
 def _discard_output() -> None:

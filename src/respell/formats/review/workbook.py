@@ -1,15 +1,20 @@
 """A review sheet as an Excel workbook, laid out for working through it."""
 
 from collections.abc import Sequence
+from io import BytesIO
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from openpyxl import Workbook
 from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
+from openpyxl.drawing.spreadsheet_drawing import SpreadsheetDrawing
 from openpyxl.formatting.rule import FormulaRule
 from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
 from openpyxl.utils import get_column_letter
+from openpyxl.worksheet._writer import WorksheetWriter
 from openpyxl.worksheet.datavalidation import DataValidation
 from openpyxl.worksheet.worksheet import Worksheet
+from openpyxl.writer.excel import ExcelWriter
 
 from respell.files import StrPath, atomic_write
 from respell.formats.review.layout import CONTEXTS, HEADER, KEEP, OK, Question, one_line
@@ -47,8 +52,24 @@ def write_workbook(
         for cell, context in zip(cells[_FIRST_CONTEXT:], question.contexts, strict=False):
             cell.value = _emphasized(str(cell.value), one_line(f"[{context.token}]"))
     _guide(sheet)
+    with ZipFile(content := BytesIO(), "w", ZIP_DEFLATED) as archive:
+        _InMemoryWriter(book, archive).write_data()
     with atomic_write(path, binary=True) as file:
-        book.save(file)
+        file.write(content.getvalue())
+
+
+class _InMemoryWriter(ExcelWriter):  # type: ignore[misc]
+    """Packs a workbook without the temporary file that `Workbook.save` has for each sheet.
+
+    If a disk fills up under openpyxl, what it leaves open prints tracebacks when it is freed.
+    """
+
+    def write_worksheet(self, sheet: Worksheet) -> None:
+        sheet._drawing = SpreadsheetDrawing()
+        writer = WorksheetWriter(sheet, out=BytesIO())
+        writer.write()
+        self._archive.writestr(sheet.path.removeprefix("/"), writer.out.getvalue())
+        self.manifest.append(sheet)
 
 
 def _style(sheet: Worksheet) -> None:
