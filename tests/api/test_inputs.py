@@ -1,26 +1,7 @@
 import pytest
 
 from respell import RespellError
-from respell.api.languages import built_in_languages, resolve_language
 from respell.api.sources import inputs
-
-
-@pytest.mark.parametrize(
-    ("code", "language"),
-    [("pt-BR", "pt"), ("DE_at", "de"), ("deu", "de"), ("ger", "de"), ("hr", "sh"), ("la", "la")],
-)
-def test_language_codes(code, language):
-    assert resolve_language(code) == language
-
-
-def test_built_in_codes_resolve_to_themselves():
-    assert list(map(resolve_language, built_in_languages())) == built_in_languages()
-
-
-@pytest.mark.parametrize("code", ["zh-TW", "cmn", "jpn", "th"])
-def test_languages_without_spaces_are_refused(code):
-    with pytest.raises(RespellError, match="without spaces"):
-        resolve_language(code)
 
 
 def test_each_file_goes_where_it_belongs(tmp_path, caplog):

@@ -188,7 +188,7 @@ def test_an_override_of_several_tokens_keeps_the_tokens_of_a_list():
 def test_the_hyphen_of_an_override_does_not_cling_to_a_token_that_stays_apart():
     rules = predictor(overrides={"to morow": "to-morrow", "to day": "to-day"})
     (passage,) = TokenList(["to\nmorow\nto\nday\n"], "list.tsv").passages()
-    for predictions in (rules.passage(passage), *rules.tokens(passage.token_texts())):
+    for predictions in (rules.passage(passage), *rules.tokens([["to", "morow", "to", "day"]])):
         assert words(predictions) == ["to", "morrow", "to", "day"]
 
 

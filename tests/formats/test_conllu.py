@@ -60,7 +60,8 @@ def test_only_misc_changes(ending):
 def test_the_text_has_the_tokens_and_spaces_of_the_source():
     passage = only_passage(OLD)
     assert passage.text == "Vnd zum thor,\n\nvn ſer _"
-    assert passage.token_texts() == [["Vnd", "zum", "thor", ","], ["vn ſer", "_"]]
+    sentences = [[token.text for token in sentence] for sentence in passage.sentences]
+    assert sentences == [["Vnd", "zum", "thor", ","], ["vn ſer", "_"]]
     assert [(x.line, OLD[x.start : x.end]) for x in passage.places()][1:3] == [
         (4, "zum"),
         (8, "thor"),

@@ -54,7 +54,8 @@ def test_a_separator_inside_a_token_does_not_cut_it(opened, token):
 
 def test_tokens_read_as_sentences_and_are_never_merged(opened):
     (passage,) = opened(gzip.compress(b"a\n(\nb\n)\n.\n\t\nc\n"), "a.tsv.gz").passages()
-    assert passage.token_texts() == [["a", "(", "b", ")", "."], ["c"]]
+    sentences = [[token.text for token in sentence] for sentence in passage.sentences]
+    assert sentences == [["a", "(", "b", ")", "."], ["c"]]
     assert (passage.text, passage.joinable) == ("a (b).\nc", frozenset())
 
 

@@ -15,7 +15,14 @@ from respell.api.review import write_review
 from respell.api.threads import usable_threads
 from respell.api.writing.batches import find_documents, mere_labels, plan
 from respell.api.writing.destinations import check_model_folder, check_outputs
-from respell.api.writing.outputs import OutputFormat, TeiStyle, check_formats, normalized, written
+from respell.api.writing.outputs import (
+    OutputFormat,
+    TeiStyle,
+    check_formats,
+    normalized,
+    rendered,
+    written,
+)
 from respell.errors import RespellError
 from respell.files import StrPath, atomic_write, path_list
 from respell.formats.documents import open_document
@@ -83,10 +90,7 @@ class Model:
         if not isinstance(text, str):
             raise TypeError("normalize takes a string; see normalize_tokens and normalize_file")
         document = PlainText([text], self._tokenizer)
-        return "".join(
-            document.render(passage, [prediction.word for prediction in predictions])
-            for passage, predictions in normalized(document, self._predictor(min_confidence))
-        )
+        return "".join(rendered(document, normalized(document, self._predictor(min_confidence))))
 
     def normalize_tokens(
         self, sentences: Iterable[Sequence[str]], *, min_confidence: float = 0.0
@@ -167,7 +171,7 @@ class Model:
 
         Args:
             files: Documents, or folders of them.
-            output: An .xlsx or .tsv file. Once it is corrected, `train` takes it as labels.
+            output: An .xlsx, .tsv or .csv file. Once it is corrected, `train` takes it as labels.
             words: The most words to ask about.
             labels: Earlier sheets or labels, whose words are not asked about again.
             on_error: Is handed a file that cannot be read. Without it, the error is raised.

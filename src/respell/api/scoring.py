@@ -7,7 +7,8 @@ from respell.errors import RespellError
 from respell.evaluation.metrics import Scores
 from respell.evaluation.significance import mcnemar
 from respell.files import StrPath
-from respell.formats.labels import Label, read_labels, report
+from respell.formats.labels import Label, read_labels
+from respell.formats.tables import warn_of_rows
 from respell.text.tokens import is_word, plain_form
 
 
@@ -47,7 +48,9 @@ def evaluate(gold: StrPath, predicted: StrPath, *, against: StrPath | None = Non
 
     """
     rows = _rows(gold)
-    report(str(gold), "no modern form, so not scored", [row for row in rows if not row.modern])
+    warn_of_rows(
+        str(gold), "no modern form, so not scored", [row for row in rows if not row.modern]
+    )
     scored = [i for i, row in enumerate(rows) if is_word(row.modern)]
     if not scored:
         raise RespellError("no word has a modern form", path=gold, fix="Fill in both columns.")

@@ -119,7 +119,7 @@ def _review(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", metavar="FILE", help=_DOCUMENTS)
     parser.add_argument("-m", "--model", required=True, help=_MODEL)
     parser.add_argument(
-        "-o", "--output", required=True, metavar="SHEET", help="the .xlsx or .tsv file to write"
+        "-o", "--output", required=True, metavar="SHEET", help="a new .xlsx, .tsv or .csv file"
     )
     parser.add_argument(
         "--words",

@@ -15,6 +15,7 @@ from respell.cli.scores import evaluate
 from respell.cli.terminal import progress_bar, say, show_notes
 from respell.errors import RespellError
 from respell.files import StrPath
+from respell.text.plurals import counted
 
 
 def run(arguments: Namespace) -> None:
@@ -128,7 +129,7 @@ def _review(arguments: Namespace) -> None:
             on_error=failures.add,
             progress=lambda tokens: show(f"{tokens:,} tokens", None),
         )
-        say(f"{arguments.output}: {words:,} word{'s' * (words != 1)} to check")
+        say(f"{arguments.output}: {counted(words, 'word')} to check")
 
 
 def _align(arguments: Namespace) -> None:

@@ -143,7 +143,7 @@ class Conllu:
         column = self._columns.index("FORM")
         form = row.cells[column].strip()
         offset = row.line.text.index(form, sum(len(cell) + 1 for cell in row.cells[:column]))
-        for part, modern in _parts(form, row.norm()):
+        for part, modern in _edge_marks_apart(form, row.norm()):
             start = draft.add(part, row.line.place(offset, offset + len(part)))
             if modern:
                 draft.given[start] = modern
@@ -159,7 +159,7 @@ class Conllu:
         return RespellError(cause, path=self._path, line=line.number, fix=fix)
 
 
-def _parts(form: str, norm: str | None) -> list[tuple[str, str | None]]:
+def _edge_marks_apart(form: str, norm: str | None) -> list[tuple[str, str | None]]:
     """Part a word from the marks at its edges, unless its `Norm` does not have them.
 
     In running text they are tokens too. A model that saw `l'` whole would answer `la`.

@@ -13,7 +13,7 @@ from respell.files import StrPath
 from respell.formats.columns import find_layout
 from respell.formats.documents import is_marked_up, peek_text
 from respell.formats.review.reading import Answer, mentions_format, read_answers
-from respell.formats.tables import Row, parse_rows, refuse_sentences
+from respell.formats.tables import Row, parse_rows, refuse_sentences, warn_of_rows
 from respell.formats.workbooks import is_workbook, read_sheets
 from respell.text.tokens import is_word
 
@@ -47,12 +47,12 @@ class LabelTable:
     def complete(self, max_characters: int) -> "LabelTable":
         """Return the rows that have two forms of a sensible length, and warn of the others."""
         labels = self.labels()
-        report(self.name, "no modern form, so not used", [x for x in labels if not x.modern])
+        warn_of_rows(self.name, "no modern form, so not used", [x for x in labels if not x.modern])
         # Punctuation that only the modern edition has labels nothing.
         orphans = [label for label in labels if not label.historical and is_word(label.modern)]
-        report(self.name, "no historical form, so not used", orphans)
+        warn_of_rows(self.name, "no historical form, so not used", orphans)
         long = [x for x in labels if max(len(x.historical), len(x.modern)) > max_characters]
-        report(self.name, f"over {max_characters} characters, so not used", long)
+        warn_of_rows(self.name, f"over {max_characters} characters, so not used", long)
         unused = {label.line for label in long}
         kept = (
             [x for x in rows if x.historical and x.modern and x.line not in unused]
@@ -109,8 +109,7 @@ def read_labels(path: StrPath) -> list[LabelTable]:
         parsed = parse_rows(pieces, path, quoted=mentions_format(head))
         return [_table(list(islice(parsed, MAX_ROWS + 1)), str(path))]
     tables, errors = [], []
-    for sheet, rows in read_sheets(path).items():
-        name = f"{path}, sheet {sheet!r}"
+    for name, rows in read_sheets(path).items():
         try:
             tables.append(_table(rows, name))
         except RespellError as error:
@@ -122,14 +121,6 @@ def read_labels(path: StrPath) -> list[LabelTable]:
     return tables
 
 
-def report(name: str, problem: str, rows: Sequence[Label | Answer | Row]) -> None:
-    """Warn once of all `rows` that have the same problem."""
-    if rows:
-        lines = ", ".join(str(row.line) for row in rows[:5])
-        more = f" and {len(rows) - 5:,} more" if len(rows) > 5 else ""
-        _log.warning("%s, line%s %s%s: %s", name, "s" * (len(rows) > 1), lines, more, problem)
-
-
 def _table(rows: list[Row], name: str) -> LabelTable:
     if len(rows) > MAX_ROWS:
         raise RespellError(
@@ -137,20 +128,20 @@ def _table(rows: list[Row], name: str) -> LabelTable:
         )
     if answers := read_answers(rows, name):
         for problem, unusable in answers.unusable.items():
-            report(name, f"{problem}, so not used", unusable)
+            warn_of_rows(name, f"{problem}, so not used", unusable)
         rules = [Label(x.word, x.forms[0], x.line) for x in answers.checked if len(x.forms) == 1]
         return ReviewTable(name, [rules], [x for x in answers.checked if len(x.forms) > 1])
     refuse_sentences(iter(rows), name)
     layout = find_layout(rows, name)
     titles = [row for row in rows[: layout.first_row - layout.has_header] if any(row.cells)]
-    report(name, "read as a title, not as a label", titles)
+    warn_of_rows(name, "read as a title, not as a label", titles)
     labels = [
         Label(row.cell(layout.historical), row.cell(layout.modern), row.line)
         for row in rows[layout.first_row :]
     ]
     if not layout.has_header and _looks_like_a_heading(labels):
         pair = f"{labels[0].historical} -> {labels[0].modern}"
-        report(name, f"read as the label {pair}; if that is a heading, delete it", labels[:1])
+        warn_of_rows(name, f"read as the label {pair}; if that is a heading, delete it", labels[:1])
     for label in labels:
         if any(control in label.historical + label.modern for control in "\t\n\r\x1b"):
             raise RespellError(

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from respell.errors import RespellError
 from respell.files import StrPath
 from respell.formats.passages import Place
-from respell.formats.tables import MAX_LINE_CHARACTERS
 
+MAX_LINE_CHARACTERS = 100_000
 LINE_END = re.compile(r"\r\n?|\n")
 
 

@@ -41,10 +41,6 @@ class Passage:
     is_aside: bool = False
     """Whether this is a note or the like, which is read apart from the running text."""
 
-    def token_texts(self) -> list[list[str]]:
-        """Return the sentences without their offsets."""
-        return [[token.text for token in sentence] for sentence in self.sentences]
-
     def tokens(self) -> Iterator[Token]:
         """Yield the tokens of all sentences."""
         return (token for sentence in self.sentences for token in sentence)

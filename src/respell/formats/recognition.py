@@ -6,8 +6,7 @@ from enum import Enum, auto
 from respell.errors import RespellError
 from respell.files import StrPath, uncompressed_name
 from respell.formats.lines import LINE_END
-from respell.formats.sentence_list import SAMPLED_LINES
-from respell.formats.sentence_table import SentenceTable, find_sentences
+from respell.formats.sentence_table import SAMPLED_LINES, SentenceTable, find_sentences
 
 _HTML = re.compile(
     r"\s*(<\?xml[^>]*>\s*|<!--.*?-->\s*)*+<(!DOCTYPE\s+html|html)[\s>]", re.IGNORECASE | re.DOTALL

@@ -3,23 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from respell.files import StrPath
-from respell.formats.columns import Layout
 from respell.formats.drafts import PASSAGE_CHARACTERS, Draft
 from respell.formats.lines import Line, exact_lines
 from respell.formats.passages import Passage
 from respell.formats.plain_text import joinable_tokens, rewrite
-from respell.formats.sentence_table import Cell, SentenceTable, find_sentences
+from respell.formats.sentence_table import Cell, SentenceTable
 from respell.text.sentences import split_sentences
 from respell.text.tokens import Tokenizer
-
-SAMPLED_LINES = 200
-"""So many lines tell how a table is laid out."""
-
-
-def sentence_layout(lines: Sequence[str]) -> Layout | None:
-    """Find the old sentences among the first lines of a TSV. Return None if it holds tokens."""
-    table = find_sentences(lines, "\t")
-    return table.layout if table else None
 
 
 class SentenceList:

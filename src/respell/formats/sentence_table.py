@@ -12,6 +12,9 @@ from respell.errors import RespellError
 from respell.formats.columns import Layout, find_layout
 from respell.formats.tables import Row
 
+SAMPLED_LINES = 200
+"""So many lines tell how a table is laid out."""
+
 _MIN_WORDS = 3
 _NUMBER_OR_NOTHING = re.compile(r"(\S*\d\S*)?")
 _QUOTED = r'"(?P<quoted>(?:[^"]|"")*+)"'

@@ -1,21 +1,23 @@
 """Rows of cells from TSV and CSV, as editors, scripts and spreadsheets write them."""
 
 import csv
+import logging
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from statistics import mode
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from respell.errors import RespellError
 from respell.files import StrPath, split_lines
-
-MAX_LINE_CHARACTERS = 100_000
+from respell.formats.lines import LINE_END, MAX_LINE_CHARACTERS
 
 _SNIFFED_LINES = 1000
 _SEPARATOR_HINT = re.compile(r'"?sep=([\t;,|])"?', re.IGNORECASE)
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
 _NEEDS_QUOTES = re.compile(r'[",;]')
+
+_log = logging.getLogger(__name__)
 
 
 class Row(NamedTuple):
@@ -27,6 +29,19 @@ class Row(NamedTuple):
     def cell(self, column: int) -> str:
         """Return a cell, which is empty if the row ends before it."""
         return self.cells[column] if column < len(self.cells) else ""
+
+
+class _OnALine(Protocol):
+    @property
+    def line(self) -> int: ...
+
+
+def warn_of_rows(name: str, problem: str, rows: Sequence[_OnALine]) -> None:
+    """Warn once of all `rows` that have the same problem."""
+    if rows:
+        lines = ", ".join(str(row.line) for row in rows[:5])
+        more = f" and {len(rows) - 5:,} more" if len(rows) > 5 else ""
+        _log.warning("%s, line%s %s%s: %s", name, "s" * (len(rows) > 1), lines, more, problem)
 
 
 def parse_rows(pieces: Iterator[str], path: StrPath, *, quoted: bool = False) -> Iterator[Row]:
@@ -44,7 +59,7 @@ def parse_rows(pieces: Iterator[str], path: StrPath, *, quoted: bool = False) ->
     if quoted:
         return _quoted_rows(chain(head, lines), separator, path)
     if separator == "\t":
-        rows = _tsv_rows(chain(head, lines), _is_quoted(head))
+        rows = tsv_rows(chain(head, lines), quoted=_is_quoted(head))
     else:
         width = mode([line.count(separator) + 1 for line in head if line.strip()] or [0])
         rows = _csv_rows(chain(head, lines), separator, width, path)
@@ -70,7 +85,7 @@ def refuse_sentences(rows: Iterator[Row], path: StrPath) -> Iterator[Row]:
 def _within_line_limit(pieces: Iterator[str], path: StrPath) -> Iterator[str]:
     line, length = 1, 0
     for piece in pieces:
-        lengths = list(map(len, re.split(r"\r\n?|\n", piece)))
+        lengths = list(map(len, LINE_END.split(piece)))
         lengths[0] += length
         if max(lengths) > MAX_LINE_CHARACTERS:
             raise RespellError(
@@ -104,7 +119,8 @@ def _is_quoted(head: list[str]) -> bool:
     return 2 * len(marked) > len(cells) or all(_NEEDS_QUOTES.search(c[1:-1]) for c in marked)
 
 
-def _tsv_rows(lines: Iterable[str], quoted: bool) -> Iterator[Row]:
+def tsv_rows(lines: Iterable[str], *, quoted: bool = False) -> Iterator[Row]:
+    """Cut lines at their tabs. With `quoted`, a cell loses the quotation marks around it."""
     # The csv module would let a token that starts with a quotation mark swallow its neighbours.
     for number, line in enumerate(lines, 1):
         cells = [cell.strip() for cell in line.split("\t")]

@@ -28,7 +28,7 @@ def is_workbook(path: StrPath) -> bool:
 
 
 def read_sheets(path: StrPath) -> dict[str, list[Row]]:
-    """Return the rows of each visible sheet that has any, by the sheet's name."""
+    """Return the rows of each visible sheet that has any, by its name in messages."""
     import openpyxl  # It takes longer to import than most label files take to read.
 
     with zipfile.ZipFile(path) as archive:
@@ -53,7 +53,11 @@ def read_sheets(path: StrPath) -> dict[str, list[Row]]:
         raise RespellError(
             "the workbook is damaged", path=path, fix="Save it again, or save it as CSV."
         ) from None
-    return {name: rows for name, rows in sheets.items() if any(row.cells for row in rows)}
+    return {
+        f"{path}, sheet {title!r}": rows
+        for title, rows in sheets.items()
+        if any(row.cells for row in rows)
+    }
 
 
 def _row(line: int, values: tuple[object, ...]) -> Row:

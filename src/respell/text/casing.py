@@ -1,6 +1,7 @@
 """Lower a word's case, and give a lower-case word the case of another."""
 
 import re
+from collections.abc import Container
 
 from rapidfuzz.distance import Levenshtein
 
@@ -36,22 +37,25 @@ def restore_case(word: str, source: str, language: str) -> str:
         return "ß".join(_upper(part, language) for part in parts)
     capitals = _inner_capitals(word, source, language)
     if not cased[0].islower():
-        first = next((i for i, letter in enumerate(word) if _has_case(letter)), 0)
-        capitals.add(first)
-        if language == "nl" and word.startswith("ij", first):
-            capitals.add(first + 1)
-    return "".join(
-        _upper(letter, language).title() if i in capitals else letter
-        for i, letter in enumerate(word)
-    )
+        capitals.update(_initials(word, language))
+    return _with_capitals(word, capitals, language)
 
 
 def capitalized(word: str, language: str) -> str:
     """Return `word` with a capital for its first letter, and the rest as it is."""
+    return _with_capitals(word, _initials(word, language), language)
+
+
+def _initials(word: str, language: str) -> range:
+    """Find the first letter. The Dutch `ij` is one, written as two."""
     first = next((i for i, letter in enumerate(word) if _has_case(letter)), 0)
-    end = first + (2 if language == "nl" and word.startswith("ij", first) else 1)
-    initials = (_upper(letter, language).title() for letter in word[first:end])
-    return "".join([word[:first], *initials, word[end:]])
+    return range(first, first + (2 if language == "nl" and word.startswith("ij", first) else 1))
+
+
+def _with_capitals(word: str, places: Container[int], language: str) -> str:
+    return "".join(
+        _upper(letter, language).title() if i in places else letter for i, letter in enumerate(word)
+    )
 
 
 def _inner_capitals(word: str, source: str, language: str) -> set[int]:

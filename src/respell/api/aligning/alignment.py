@@ -14,13 +14,13 @@ from respell.api.aligning.editions import (
     with_elisions_apart,
 )
 from respell.api.languages import resolve_language
-from respell.api.sources.inputs import is_readable
 from respell.api.writing.destinations import check_outputs
 from respell.errors import RespellError
 from respell.files import StrPath
 from respell.formats.pairs import Pair, write_pairs
+from respell.text.model_forms import has_word_length
 from respell.text.parallel.steps import Side, Step, align_words, comparable
-from respell.text.parallel.verdicts import Verdict, judge
+from respell.text.parallel.verdicts import are_same_words
 from respell.text.tokens import is_word
 
 __all__ = ["Alignment", "align"]
@@ -57,10 +57,12 @@ def align(
     source, target = map(_Words, with_elisions_apart(*versions) if lang is None else versions)
     steps = list(align_words(source.side, target.side))
     kept = [
-        verdict is Verdict.SAME_WORD
-        and is_readable(source.text(step.old))
-        and is_readable(target.text(step.modern))
-        for step, verdict in zip(steps, judge(steps, source.side, target.side), strict=True)
+        is_same
+        and has_word_length(source.text(step.old))
+        and has_word_length(target.text(step.modern))
+        for step, is_same in zip(
+            steps, are_same_words(steps, source.side, target.side), strict=True
+        )
     ]
     runs = [
         (is_kept, [step for step, _ in run])
@@ -169,7 +171,7 @@ def _dropped(run: Sequence[Step], old: _Words, modern: _Words) -> Dropped:
         reason = "only in the modern text"
     elif len(run) > 1:
         reason = "the wording differs"
-    elif is_readable(first.text) and is_readable(second.text):
+    elif has_word_length(first.text) and has_word_length(second.text):
         reason = "another word, or too unlike to be sure"
     else:
         reason = "too long for a word"

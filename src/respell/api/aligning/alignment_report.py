@@ -5,6 +5,8 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from respell.text.plurals import counted
+
 _SHOWN_CHARACTERS = 50
 
 
@@ -25,7 +27,7 @@ class Excerpt(NamedTuple):
         if len(text) <= _SHOWN_CHARACTERS:
             return f'{lines} "{text}"'
         start = textwrap.shorten(text, _SHOWN_CHARACTERS, placeholder="")
-        return f'{lines} "{start} ..." ({_count(self.words, "word")})'
+        return f'{lines} "{start} ..." ({counted(self.words, "word")})'
 
 
 class Dropped(NamedTuple):
@@ -64,17 +66,13 @@ class Alignment:
         # The list may be long, so the totals come last, where a terminal still shows them.
         lines = [f"old {x.old}, modern {x.modern}: {x.reason}" for x in self.dropped]
         lines.append(
-            f"Wrote {_count(self.pairs, 'pair')} of words: {self.changed:,} changed, "
-            f"{_count(self.splits, 'split')}, {_count(self.merges, 'merge')}"
+            f"Wrote {counted(self.pairs, 'pair')} of words: {self.changed:,} changed, "
+            f"{counted(self.splits, 'split')}, {counted(self.merges, 'merge')}"
         )
         lines.append(
-            f"Dropped {self.dropped_old_words:,} of {_count(self.old_words, 'old word')} and "
-            f"{self.dropped_modern_words:,} of {_count(self.modern_words, 'modern word')}"
+            f"Dropped {self.dropped_old_words:,} of {counted(self.old_words, 'old word')} and "
+            f"{self.dropped_modern_words:,} of {counted(self.modern_words, 'modern word')}"
         )
         reasons = Counter(stretch.reason for stretch in self.dropped).most_common()
-        lines += [f"  {reason}: {_count(places, 'place')}" for reason, places in reasons]
+        lines += [f"  {reason}: {counted(places, 'place')}" for reason, places in reasons]
         return "\n".join(lines)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

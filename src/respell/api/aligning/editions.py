@@ -10,8 +10,8 @@ from respell.files import StrPath, split_lines, uncompressed_name
 from respell.formats.columns import Layout, find_layout
 from respell.formats.documents import is_marked_up, open_document, peek_text
 from respell.formats.passages import Passage
-from respell.formats.sentence_list import SAMPLED_LINES, sentence_layout
-from respell.formats.tables import Row, parse_rows
+from respell.formats.sentence_table import SAMPLED_LINES, find_sentences
+from respell.formats.tables import Row, parse_rows, tsv_rows
 from respell.formats.workbooks import is_workbook, read_sheets
 from respell.text.hyphens import Hyphens
 from respell.text.sentences import split_sentences
@@ -128,15 +128,15 @@ def _tables(path: StrPath) -> list[list[Row]]:
     pieces = peek_text(path)[1]
     if uncompressed_name(path).suffix.lower() == ".csv":
         return [list(parse_rows(pieces, path, quoted=True))]
-    lines = enumerate(split_lines(pieces), 1)
-    return [[Row(n, [cell.strip() for cell in line.split("\t")]) for n, line in lines]]
+    return [list(tsv_rows(split_lines(pieces)))]
 
 
 def _layout(rows: list[Row], path: StrPath) -> Layout:
     if not any(sum(map(bool, row.cells)) > 1 for row in rows):
         raise _no_table(path)
     lines = ["\t".join(row.cells) for row in rows[:SAMPLED_LINES]]
-    return sentence_layout(lines) or find_layout(rows, path)
+    table = find_sentences(lines, "\t")
+    return table.layout if table else find_layout(rows, path)
 
 
 def _no_table(path: StrPath) -> RespellError:

@@ -5,8 +5,8 @@ from itertools import chain
 from typing import Protocol, runtime_checkable
 from unicodedata import is_normalized
 
-from respell.api.sources.inputs import is_readable, model_form
 from respell.models.base import Alternative, Normalizer, Prediction, Reader
+from respell.text.model_forms import has_word_length, model_form
 from respell.text.sentences import MAX_SENTENCE_TOKENS
 from respell.text.tokens import plain_form
 from respell.text.typography import set_like, typeset_like
@@ -77,6 +77,6 @@ def ask(
 
 def _parts(tokens: Sequence[str], sentences: Sequence[range]) -> Iterator[list[int]]:
     for sentence in sentences:
-        shown = [i for i in sentence if is_readable(tokens[i])]
+        shown = [i for i in sentence if has_word_length(tokens[i])]
         for start in range(0, len(shown), MAX_SENTENCE_TOKENS):
             yield shown[start : start + MAX_SENTENCE_TOKENS]

@@ -6,16 +6,16 @@ from itertools import chain
 
 from respell.api.deciding.asking import ask, labels_of
 from respell.api.deciding.slots import Slot
-from respell.api.sources.inputs import is_readable
 from respell.models.base import Alternative, Normalizer, Prediction, Reader
 from respell.text.hyphens import SUSPENDED, Hyphens
+from respell.text.model_forms import has_word_length
 from respell.text.tokens import LINE_BREAK, elided_parts, plain_form, unbroken
 
 
 def take_apart(slots: Sequence[Slot], hyphens: Hyphens, system: Normalizer) -> list[list[Slot]]:
     """Return the words and marks of each slot. Most have one word, and stay as they are."""
     texts = dict.fromkeys(slot.text for slot in slots if slot.kept is None)
-    marked = [text for text in texts if not text.isalpha() and is_readable(text)]
+    marked = [text for text in texts if not text.isalpha() and has_word_length(text)]
     broken = list(filter(LINE_BREAK.search, marked))
     elided = _elided(marked, hyphens.language) if isinstance(system, Reader) else {}
     words = list(dict.fromkeys(chain(elided, *map(hyphens.questions, broken))))

@@ -1,6 +1,5 @@
 """What each token becomes: the document's and the user's word first, and then the system's."""
 
-import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, chain, islice, pairwise
 
@@ -16,6 +15,7 @@ from respell.models.base import Alternative, Normalizer, Prediction, Reader
 from respell.text.hyphens import Hyphens
 from respell.text.latin import LatinFinder
 from respell.text.numerals import is_plain_numeral, roman_numerals
+from respell.text.scripts import changes_script
 from respell.text.tokens import Tokenizer, is_spelled, is_word, plain_form
 from respell.text.word_lists import Frequency, listed_frequency
 
@@ -162,14 +162,3 @@ def _held_back(tokens: Sequence[str], refused: Prediction) -> list[Prediction]:
     kept = sum((other.probability for other in others if other.word in unchanged), 0.0)
     others = (Alternative(word, confidence or 0.0), *(x for x in others if x.word not in unchanged))
     return [Prediction(tokens[0], kept, others), *(Prediction(token, kept) for token in tokens[1:])]
-
-
-def changes_script(token: str, word: str) -> bool:
-    """Tell whether `token` has letters, and `word` has none in the same script."""
-    scripts = _scripts(token)
-    return bool(scripts) and scripts.isdisjoint(_scripts(word))
-
-
-def _scripts(word: str) -> set[str]:
-    """Return the first words of the letters' Unicode names, such as GREEK and LATIN."""
-    return {unicodedata.name(letter, "").partition(" ")[0] for letter in word if letter.isalpha()}

@@ -1,7 +1,7 @@
 """Read tables of overrides and lists of protected words."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -9,8 +9,8 @@ from respell.errors import RespellError
 from respell.files import StrPath, split_lines, uncompressed_name
 from respell.formats.columns import find_layout
 from respell.formats.documents import is_marked_up, peek_text
-from respell.formats.labels import Label, LabelTable, read_labels, report
-from respell.formats.tables import Row, parse_rows
+from respell.formats.labels import Label, LabelTable, read_labels
+from respell.formats.tables import Row, parse_rows, tsv_rows, warn_of_rows
 from respell.formats.workbooks import is_workbook, read_sheets
 
 MAX_ENTRY_CHARACTERS = 1000
@@ -65,27 +65,22 @@ def read_protected(path: StrPath) -> list[Entry]:
 
 def report_conflicts(overruled: Iterable[tuple[Entry, Entry]]) -> None:
     """Warn of each first entry that the second, for the same word, has replaced."""
-    rows = defaultdict(list)
+    losers = defaultdict(list)
     for earlier, later in overruled:
         winner = "a later entry for the same word" if later.modern else "the protect list"
-        rows[earlier.source, winner].append(Row(earlier.line, []))
-    for (source, winner), lines in rows.items():
-        report(source, f"overruled by {winner}", lines)
+        losers[earlier.source, winner].append(earlier)
+    for (source, winner), entries in losers.items():
+        warn_of_rows(source, f"overruled by {winner}", entries)
 
 
 def _sheets(path: StrPath) -> dict[str, list[Row]]:
     if is_workbook(path):
-        return {f"{path}, sheet {name!r}": list(rows) for name, rows in read_sheets(path).items()}
+        return read_sheets(path)
     pieces = peek_text(path)[1]
     if uncompressed_name(path).suffix.lower() in {".csv", ".tsv"}:
         return {str(path): list(parse_rows(pieces, path))}
-    return {str(path): list(_lines(pieces))}
-
-
-def _lines(pieces: Iterator[str]) -> Iterator[Row]:
-    """In a plain list a comma is part of a name, and only a tab starts another column."""
-    for number, line in enumerate(split_lines(pieces), 1):
-        yield Row(number, [cell.strip() for cell in line.strip().split("\t")])
+    # In a plain list a comma is part of a name, and only a tab starts another column.
+    return {str(path): list(tsv_rows(map(str.strip, split_lines(pieces))))}
 
 
 def _listed_column(rows: list[Row], name: str) -> tuple[int, int]:

@@ -98,9 +98,8 @@ def _marks_all_changes(words: Sequence[Label], language: str) -> bool:
     """Tell an edition that marks every change, and nothing else, from one that is partly done."""
     marked = [label for label in words if label.modern]
     unchanged = sum(label.historical == label.modern for label in marked)
-    if unchanged > _MOST_MARKED_UNCHANGED * len(marked) or len(marked) < _LEAST_CHANGED * len(
-        words
-    ):
+    marks_too_little = len(marked) < _LEAST_CHANGED * len(words)
+    if marks_too_little or unchanged > _MOST_MARKED_UNCHANGED * len(marked):
         return False
 
     def common_share(forms: set[str]) -> float:

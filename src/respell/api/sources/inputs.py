@@ -5,31 +5,21 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from respell.api.sources.label_files import MAX_WORD_CHARACTERS, read_label_files
+from respell.api.sources.label_files import read_label_files
 from respell.errors import RespellError
 from respell.files import StrPath
 from respell.formats.documents import OnError, each_document, open_document
 from respell.formats.labels import Label
 from respell.formats.pairs import Pair
 from respell.models.base import TrainingData
-from respell.text.casing import lower_dotted_i
+from respell.text.model_forms import has_word_length, model_form
 from respell.text.sentences import MAX_SENTENCE_TOKENS
-from respell.text.tokens import Tokenizer, plain_form
+from respell.text.tokens import Tokenizer
 
 MAX_TRAINING_TOKENS = 1_000_000
 """Of more unlabelled text than this, evenly spaced sentences are used."""
 
 _log = logging.getLogger(__name__)
-
-
-def model_form(token: str, language: str) -> str:
-    """Return `token` as a model is to see it."""
-    return lower_dotted_i(plain_form(token), language)
-
-
-def is_readable(token: str) -> bool:
-    """Tell whether a model is shown `token` at all."""
-    return 0 < len(token) <= MAX_WORD_CHARACTERS
 
 
 def read_training_data(
@@ -108,5 +98,5 @@ def _unlabelled(path: Path, tokenizer: Tokenizer) -> Iterator[list[str]]:
         foreign = passage.protected and passage.protected - tokenizer.stubs(passage.text)
         for sentence in passage.sentences:
             texts = (token.text for token in sentence if token.start not in foreign)
-            if tokens := [model_form(t, tokenizer.language) for t in texts if is_readable(t)]:
+            if tokens := [model_form(t, tokenizer.language) for t in texts if has_word_length(t)]:
                 yield tokens

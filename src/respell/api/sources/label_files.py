@@ -10,13 +10,13 @@ from respell.api.sources.document_labels import read_document_labels
 from respell.errors import RespellError
 from respell.files import StrPath
 from respell.formats.documents import OnError, each_document, is_marked_up
-from respell.formats.labels import Label, LabelTable, ReviewTable, read_labels, report
+from respell.formats.labels import Label, LabelTable, ReviewTable, read_labels
 from respell.formats.review.reading import Answer
+from respell.formats.tables import warn_of_rows
 from respell.text.casing import lower
+from respell.text.model_forms import MAX_WORD_CHARACTERS
+from respell.text.plurals import counted
 from respell.text.tokens import Tokenizer, plain_form
-
-MAX_WORD_CHARACTERS = 100
-"""A longer token is no word. It is left as it is, and teaches nothing."""
 
 _LEAST_SIGNS_OF_REVERSAL = 3
 _WHAT_COUNTS = (
@@ -57,7 +57,7 @@ class Labels:
                 for entry in entries
                 if set(map(key, entry.forms)) != set(map(key, last[key(entry.word)].forms))
             ]
-            report(name, "overruled by a later entry for the same word", overruled)
+            warn_of_rows(name, "overruled by a later entry for the same word", overruled)
         marked = [label for label in self.marked_words if key(label.historical) not in last]
         return [*marked, *_spread(last.values())]
 
@@ -117,7 +117,9 @@ def _of_tables(path: Path, tokenizer: Tokenizer, *, as_dev: bool) -> Labels:
         else:
             _describe(table.name, "a dictionary", table.labels())
             split = [x for x in table.labels() if _has_punctuation(x.historical, tokenizer)]
-            report(table.name, "several tokens in plain text, so obeyed only in a token TSV", split)
+            warn_of_rows(
+                table.name, "several tokens in plain text, so obeyed only in a token TSV", split
+            )
             labels.dictionaries.append((table.name, entries))
     return labels
 
@@ -140,7 +142,7 @@ def _describe(name: str, kind: str, labels: Sequence[Label], count: int | None =
     count = len(labels) if count is None else count
     changed = (x for x in labels if x.historical.lower() != x.modern.lower())
     example = next((f", such as {x.historical} -> {x.modern}" for x in changed), "")
-    _log.info("%s: read as %s: %s label%s%s", name, kind, f"{count:,}", "s" * (count != 1), example)
+    _log.info("%s: read as %s: %s%s", name, kind, counted(count, "label"), example)
 
 
 def _warn_of_reversal(table: LabelTable, language: str) -> None:

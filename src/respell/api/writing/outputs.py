@@ -1,7 +1,7 @@
 """A normalized document in its own format, or in one of the views."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -62,7 +62,12 @@ def written(
         case "html":
             return html_page(passages, Path(name).name, predictor.language)
         case "same":
-            return (
-                document.render(passage, [prediction.word for prediction in predictions])
-                for passage, predictions in passages
-            )
+            return rendered(document, passages)
+
+
+def rendered(
+    document: Document, passages: Iterable[tuple[Passage, list[Prediction]]]
+) -> Iterator[str]:
+    """Yield a document in its own format, with the predicted words in it."""
+    for passage, predictions in passages:
+        yield document.render(passage, [prediction.word for prediction in predictions])

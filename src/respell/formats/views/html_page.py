@@ -10,6 +10,7 @@ from string import Template
 
 from respell.formats.views.readings import Normalized, Reading, in_one_piece
 from respell.formats.views.rows import Row, rows_of
+from respell.text.plurals import counted
 from respell.text.tokens import is_word
 
 DOUBTFUL_BELOW = 0.7
@@ -70,7 +71,7 @@ class _Body:
         )
 
     def summary(self) -> str:
-        counts = f"{self._words:,} word{'s' * (self._words != 1)}, {self._changed:,} changed"
+        counts = f"{counted(self._words, 'word')}, {self._changed:,} changed"
         if self._lacks_confidences:
             return f"{counts}. This model gives no confidences, so no word is marked as doubtful."
         return f"{counts}, {self._doubtful:,} doubtful."

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from enum import Enum, auto
 
 from rapidfuzz.distance import LCSseq, Levenshtein
 
@@ -14,15 +13,7 @@ _NEIGHBOURS = 3
 _USUALLY = 10
 
 
-class Verdict(Enum):
-    """What a step is."""
-
-    SAME_WORD = auto()
-    OTHER_WORD = auto()
-    GAP = auto()
-
-
-def judge(steps: Sequence[Step], old: Side, modern: Side) -> list[Verdict]:
+def are_same_words(steps: Sequence[Step], old: Side, modern: Side) -> list[bool]:
     """Judge each step by its two spellings, by its neighbours, and by the rest of the text."""
     pairs = [(_joined(old, step.old), _joined(modern, step.modern)) for step in steps]
     is_link = [bool(step.old and step.modern) for step in steps]
@@ -54,10 +45,7 @@ def judge(steps: Sequence[Step], old: Side, modern: Side) -> list[Verdict]:
             return likeness[i] >= (_ALIKE if linked[i] and linked[i + 2] else _VERY_ALIKE)
         return likeness[i] >= _ALIKE or _abbreviates(*pairs[i])
 
-    return [
-        Verdict.GAP if not is_link[i] else Verdict.SAME_WORD if is_same(i) else Verdict.OTHER_WORD
-        for i in range(len(steps))
-    ]
+    return [is_link[i] and is_same(i) for i in range(len(steps))]
 
 
 def _joined(side: Side, words: range) -> str:
