@@ -16,7 +16,7 @@ from respell.formats.plain_text import PlainText
 from respell.formats.recognition import Format, recognize, sentence_table
 from respell.formats.sentence_list import SentenceList
 from respell.formats.token_list import TokenList
-from respell.formats.xml.documents import open_xml
+from respell.formats.xml_documents import open_xml
 from respell.text.tokens import Tokenizer
 
 OnError = Callable[[RespellError], None]

@@ -2,7 +2,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from respell.formats.xml.documents import open_xml
+from respell.formats.xml_documents import open_xml
 from respell.text.tokens import Tokenizer, unbroken
 
 MODERN = {

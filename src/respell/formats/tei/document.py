@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from respell.formats.passages import Passage
-from respell.formats.tei.reader import Batch, Reader
+from respell.formats.tei.batches import Batch
+from respell.formats.tei.reader import EditionReader
 from respell.formats.tei.strands import Part
 from respell.formats.tei.writing import choice_edits, norm_edits
 from respell.formats.xml.events import Event, Start
@@ -14,7 +15,7 @@ from respell.formats.xml.scanner import Scanner
 from respell.formats.xml.splicing import Edit
 from respell.text.tokens import Tokenizer, is_word
 
-_logger = logging.getLogger("respell")
+_log = logging.getLogger(__name__)
 
 
 class Tei:
@@ -30,7 +31,7 @@ class Tei:
         choice: bool,
     ) -> None:
         self._scanner, self._choice = scanner, choice
-        self._reader = Reader(root, events, tokenizer)
+        self._reader = EditionReader(root, events, tokenizer)
         self._batch, self._index = Batch([], None), 0
         self._edits: list[Edit] = []
 
@@ -49,9 +50,7 @@ class Tei:
             # If nothing was rendered, the source must go all the same.
             self._scanner.source.take([], batch.end)
         if not has_words:
-            _logger.warning(
-                "%s: it has no words, or all are marked as foreign.", self._scanner.path
-            )
+            _log.warning("%s: it has no words, or all are marked as foreign.", self._scanner.path)
 
     def render(self, passage: Passage, words: Sequence[str]) -> str:
         """Return the output for some paragraphs, once their notes have been rendered too."""

@@ -5,6 +5,8 @@ from enum import Enum, auto
 from respell.formats.xml.events import Start
 
 NAMESPACE = "http://www.tei-c.org/ns/1.0"
+RESPONSIBLE = "#respell"
+"""The `resp` of the `reg` elements that we add."""
 
 
 class Role(Enum):

@@ -6,6 +6,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from respell.formats.tei.strands import OwnWord, Part, Spot
+from respell.formats.tei.vocabulary import RESPONSIBLE
 from respell.formats.words import Word, words_of
 from respell.formats.xml.events import Kind
 from respell.formats.xml.flow import Piece, Stretch
@@ -13,9 +14,6 @@ from respell.formats.xml.phrases import modern_form, phrase_of
 from respell.formats.xml.reading import Reading
 from respell.formats.xml.splicing import Edit, escaped, insertion
 from respell.text.tokens import is_spelled, unbroken
-
-RESPONSIBLE = "#respell"
-"""The `resp` of the `reg` elements that we add."""
 
 _START, _END = attrgetter("start"), attrgetter("end")
 

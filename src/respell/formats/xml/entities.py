@@ -15,7 +15,7 @@ MAX_EXPANDED_CHARACTERS = 10_000_000
 
 REFERENCE = re.compile(r"(&[^&;\s]+;)")
 
-_logger = logging.getLogger("respell")
+_log = logging.getLogger(__name__)
 
 
 class Entities:
@@ -48,7 +48,7 @@ class Entities:
                 raise self._refusal(f"add over {MAX_EXPANDED_CHARACTERS:,} characters", line)
         elif not self._has_warned:
             self._has_warned = True
-            _logger.warning(
+            _log.warning(
                 "%s, line %d: %s is defined in another file or holds markup. "
                 "Such references are kept, and not read.",
                 *(self._path, line, reference),

@@ -22,7 +22,7 @@ from respell.text.tokens import Tokenizer
 
 _PASSAGE_CHARACTERS = 1 << 14
 
-_logger = logging.getLogger("respell")
+_log = logging.getLogger(__name__)
 
 
 class _Placed(NamedTuple):
@@ -94,7 +94,7 @@ class Transcription:
         """Yield runs of blocks in their reading order, each followed by its margins."""
         parts = list(self._parts())
         if not any(passage.text for passage, _ in parts):
-            _logger.warning("%s: there is no transcription in it.", self._scanner.path)
+            _log.warning("%s: there is no transcription in it.", self._scanner.path)
         parts = [part for part in parts if part[0].text] or parts[:1]
         for count, (passage, fields) in enumerate(parts, 1):
             self._fields, self._is_last = fields, count == len(parts)
