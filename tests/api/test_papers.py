@@ -17,7 +17,7 @@ import yaml
 
 import respell
 from respell import RespellError
-from respell.api.papers import training
+from respell.api.papers import labels, training
 from respell.api.papers.settings import Settings
 from respell.api.papers.systems import SYSTEMS
 from respell.cli.main import main
@@ -229,6 +229,13 @@ def test_a_damaged_or_newer_model_is_refused_by_name(file, damage, message):
     else:
         path.write_bytes(path.read_bytes().replace(*damage))
     with pytest.raises(RespellError, match=message):
+        respell.load("model")
+
+
+def test_a_part_of_another_version_gets_advice_for_a_model(monkeypatch):
+    train("lookup").save("model")
+    monkeypatch.setattr(labels, "_KIND", "labelled pairs 2")
+    with pytest.raises(RespellError, match=r"(?s)labels\.npz: .*pairs 1.*train a new one"):
         respell.load("model")
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from respell.errors import RespellError
+from respell.modern.archive import ArchiveError
 
 DESCRIPTION = "model.json"
 
@@ -58,8 +59,11 @@ class Format(NamedTuple):
 @contextmanager
 def refusing_damage(path: Path) -> Iterator[None]:
     """Turn what goes wrong in reading a part of a model into an error that names the part."""
+    fix = "Copy the model again, or train a new one into another folder."
     try:
         yield
+    except ArchiveError as error:
+        cause = f"this part of the model is unusable ({error.cause})"
+        raise RespellError(cause, path=error.path, fix=fix) from None
     except _SIGNS_OF_DAMAGE as error:
-        fix = "Copy the model again, or train a new one into another folder."
         raise RespellError(f"the model is damaged ({error})", path=path, fix=fix) from None

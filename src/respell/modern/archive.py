@@ -15,6 +15,10 @@ from respell.files import StrPath, atomic_write
 Arrays = dict[str, NDArray[Any]]
 
 
+class ArchiveError(RespellError):
+    """An archive cannot be used. Whoever knows more of its origin may give a better fix."""
+
+
 def save_archive(path: StrPath, kind: str, header: Mapping[str, Any], arrays: Arrays) -> None:
     """Write an `.npz` file. `kind` ends in the format's version, as in `"bands 1"`."""
     encoded = np.frombuffer(json.dumps({"kind": kind, **header}).encode(), np.uint8)
@@ -24,16 +28,16 @@ def save_archive(path: StrPath, kind: str, header: Mapping[str, Any], arrays: Ar
 
 def load_archive(path: StrPath, kind: str) -> tuple[dict[str, Any], Arrays]:
     """Return the header and the arrays of a file of the given kind."""
-    fix = "Delete it, and run the step that makes it again."
+    fix = "Delete it, and make it again with this version of respell."
     try:
         with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
             arrays = dict(archive)
         header = json.loads(arrays.pop("header").tobytes())
         found = header.pop("kind")
     except OSError as error:
-        raise RespellError(f"cannot read it: {error.strerror}", path=path) from None
+        raise ArchiveError(f"cannot read it: {error.strerror}", path=path) from None
     except (zipfile.BadZipFile, EOFError, KeyError, ValueError):
-        raise RespellError(f"damaged, or not of the format {kind!r}", path=path, fix=fix) from None
+        raise ArchiveError(f"damaged, or not of the format {kind!r}", path=path, fix=fix) from None
     if found != kind:
-        raise RespellError(f"its format is {found!r}, not {kind!r}", path=path, fix=fix)
+        raise ArchiveError(f"its format is {found!r}, not {kind!r}", path=path, fix=fix)
     return header, arrays
