@@ -11,10 +11,10 @@ import numpy as np
 from respell.arrays import Bools, Doubles, Longs
 from respell.models.adaptive.capitals import Capitals
 from respell.models.adaptive.lookup import frequencies, has_any, run_together
-from respell.models.adaptive.proposing import USUAL_LENGTH, Channel, Proposals, squashed
 from respell.models.adaptive.scoring import DISTANCE
 from respell.models.adaptive.shortlist import Shortlist
 from respell.models.adaptive.spacing_labels import Rates
+from respell.models.adaptive.spacing_proposals import USUAL_LENGTH, Channel, Proposals, squashed
 from respell.models.adaptive.strings import (
     LONGEST_WORD,
     SPACE,

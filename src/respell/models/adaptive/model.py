@@ -16,13 +16,13 @@ from respell.models.adaptive.features import extract
 from respell.models.adaptive.generative import CandidateCache, Generative
 from respell.models.adaptive.lookup import Frequencies
 from respell.models.adaptive.phrases import Phrases
-from respell.models.adaptive.proposing import Channel
 from respell.models.adaptive.ranker import Network, rank
 from respell.models.adaptive.ranking import Ranking
 from respell.models.adaptive.recasing import Recaser
 from respell.models.adaptive.respacing import respace
 from respell.models.adaptive.settings import AdaptiveSettings
 from respell.models.adaptive.spacing import Lattice, SpacingLabels, propose
+from respell.models.adaptive.spacing_proposals import Channel
 from respell.models.adaptive.storage import flatten, read_folder, unflatten, write_folder
 from respell.models.adaptive.strings import keys_of, pack
 from respell.models.adaptive.tally import joined

@@ -7,9 +7,9 @@ from math import prod
 import numpy as np
 
 from respell.models.adaptive.alphabet import Alphabet
-from respell.models.adaptive.proposing import Proposals
 from respell.models.adaptive.ranking import LEAST_ALTERNATIVE, MOST_ALTERNATIVES
 from respell.models.adaptive.spacing import Weighed
+from respell.models.adaptive.spacing_proposals import Proposals
 from respell.models.base import Alternative, Prediction
 
 Forms = defaultdict[str, float]

@@ -16,9 +16,9 @@ import numpy as np
 from respell.arrays import Bools, Doubles, Longs
 from respell.models.adaptive.capitals import Capitals
 from respell.models.adaptive.merges import gap_keys, propose_merges
-from respell.models.adaptive.proposing import Channel, Proposals
 from respell.models.adaptive.shortlist import Shortlist
 from respell.models.adaptive.spacing_labels import Rates
+from respell.models.adaptive.spacing_proposals import Channel, Proposals
 from respell.models.adaptive.splits import Clitics, propose_splits
 from respell.modern.bigram import BigramModel
 from respell.search.spans import Readings, associations, posteriors

@@ -13,10 +13,10 @@ from respell.arrays import Bools, Doubles, Longs, gather_rows, row_of_each, star
 from respell.models.adaptive.alphabet import Alphabet
 from respell.models.adaptive.candidates import Candidates
 from respell.models.adaptive.lookup import cut_out, frequencies, has_any
-from respell.models.adaptive.proposing import USUAL_LENGTH, Channel, Proposals, squashed
 from respell.models.adaptive.scoring import SEPARATORS
 from respell.models.adaptive.shortlist import Shortlist, log_evidence
 from respell.models.adaptive.spacing_labels import Rates
+from respell.models.adaptive.spacing_proposals import USUAL_LENGTH, Channel, Proposals, squashed
 from respell.models.adaptive.strings import (
     HYPHEN,
     SPACE,
