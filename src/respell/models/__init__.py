@@ -1,1 +1,4 @@
-"""The normalizers. No family imports another."""
+"""The normalizers, a package for each family. No family imports another.
+
+The modules beside them serve several families, or both the API and the pipeline.
+"""

@@ -1,7 +1,8 @@
 """What every system takes and gives."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple, Protocol, runtime_checkable
 
 from respell.formats.pairs import Pair
@@ -19,6 +20,10 @@ class TrainingData:
     """Labelled sentences that choose models and fit rerankers, and train nothing else."""
     dictionary: Sequence[Pair] = ()
     """Labelled words without a context."""
+
+    def labels(self) -> Iterator[Pair]:
+        """Yield a pair for each labelled token, then for each entry of the dictionary."""
+        return chain(*self.labelled, self.dictionary)
 
 
 class Alternative(NamedTuple):

@@ -1,6 +1,9 @@
 """How far training has come, in a form that survives a killed job."""
 
 import logging
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +12,15 @@ from respell.modern.archive import Arrays, load_archive, save_archive
 
 _KIND = "checkpoint 1"
 _log = logging.getLogger(__name__)
+
+
+@contextmanager
+def checkpoints_in(folder: Path) -> Iterator[Path]:
+    """Yield a folder for checkpoints, which is deleted only if the work succeeds."""
+    checkpoints = folder / "checkpoints"
+    yield checkpoints
+    # Left in place, they would let a forced rerun skip its training.
+    shutil.rmtree(checkpoints, ignore_errors=True)
 
 
 def write_checkpoint(

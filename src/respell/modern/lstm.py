@@ -11,7 +11,7 @@ from torch import Tensor
 
 from respell.arrays import Doubles, Floats, Ints, Longs, starts_of
 from respell.files import StrPath
-from respell.modern.archive import Arrays, load_archive, save_archive
+from respell.modern.archive import load_archive, save_archive
 from respell.modern.lstm_network import LstmNetwork, Memory
 from respell.modern.lstm_settings import LstmSettings
 
@@ -47,7 +47,7 @@ class LstmModel:
         self.unigram: Floats = np.log(masses).astype(np.float32)
         self._shares = np.log(masses / self.symbol_masses[self.symbols])
         network = LstmNetwork(torch.tensor(np.log(self.symbol_masses)).float(), settings)
-        self.network = network.to("cuda" if torch.cuda.is_available() else "cpu").eval()
+        self.network = network.to_best_device().eval()
 
     def ids_of(self, units: Iterable[str]) -> Ints:
         """Return each word's or character's id, or the unknown one's."""
@@ -113,19 +113,15 @@ class LstmModel:
             outputs, next_memory = self.network.read(embedded[None], memory)
             return State(next_memory, outputs[0], self.network.log_normalizers(outputs[0]))
 
-    def weights(self) -> Arrays:
-        """Return the network's parameters."""
-        return {name: value.cpu().numpy() for name, value in self.network.state_dict().items()}
-
     def save(self, path: StrPath) -> None:
         """Write the model to one file."""
         header = {"settings": self.settings.model_dump(), "units": self.units}
-        save_archive(path, _KIND, header, {"counts": self.counts, **self.weights()})
+        save_archive(path, _KIND, header, {"counts": self.counts, **self.network.weights()})
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
         """Read what `save` wrote."""
         header, arrays = load_archive(path, _KIND)
         model = cls(header["units"], arrays.pop("counts"), LstmSettings(**header["settings"]))
-        model.network.load_state_dict({name: torch.tensor(value) for name, value in arrays.items()})
+        model.network.set_weights(arrays)
         return model

@@ -7,13 +7,14 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from respell.modern.lstm_settings import LstmSettings
+from respell.modern.networks import Network
 
 Memory = tuple[Tensor, Tensor]
 
 _LOGITS_AT_ONCE = 1 << 24
 
 
-class LstmNetwork(nn.Module):
+class LstmNetwork(Network):
     """Symbol s scores `output · embedding[s] + bias[s]` after a history.
 
     Under noise-contrastive estimation that score is itself the log-probability (Mnih & Teh 2012),

@@ -4,22 +4,21 @@ from pathlib import Path
 
 from respell.api.papers.job import Job
 from respell.api.papers.labels import load_labels, save_labels
-from respell.api.papers.lexicon import modern_corpus
+from respell.api.papers.modern_corpus import modern_corpus
 from respell.models.base import Normalizer, TrainingData
-from respell.models.baselines.csmt.model import CsmtStyle, Translator
+from respell.models.baselines.csmt.model import CsmtStyle, Translator, train_word_list_ngrams
 from respell.models.baselines.csmt.phrases import PhraseTable
 from respell.models.baselines.lookup import Lookup
 from respell.models.baselines.norma.lexicon import build_lexicon, load_lexicon, save_lexicon
 from respell.models.baselines.norma.model import NormaStyle
 from respell.models.baselines.settings import CsmtSettings, NormaSettings
-from respell.models.baselines.word_list import repeated_words, word_list
+from respell.models.baselines.word_list import word_list
 from respell.modern.archive import load_archive, save_archive
 from respell.modern.counts import ModernCounts
-from respell.modern.letter_ngrams import load_letter_ngrams, save_letter_ngrams, train_letter_ngrams
+from respell.modern.letter_ngrams import load_letter_ngrams, save_letter_ngrams
 
 _NORMA, _CSMT = "norma-style 1", "csmt-style 1"
 _LETTER_MODELS = ("label-letters.npz", "word-list-letters.npz")
-_LMPLZ_MEMORY_MB = 200
 
 
 def train(name: str, job: Job) -> None:
@@ -57,8 +56,9 @@ def _train_csmt(job: Job) -> None:
     settings = job.settings.csmt
     modern = ModernCounts.of(modern_corpus(job, settings.min_count))
     with job.stage("Modelling the word list"):
-        words = repeated_words(modern, settings.min_count, settings.count_exponent)
-        listed = train_letter_ngrams(words, settings.order, _LMPLZ_MEMORY_MB)
+        listed = train_word_list_ngrams(
+            modern, settings.min_count, settings.count_exponent, settings.order
+        )
     with job.stage("Learning phrases"):
         model = CsmtStyle(job.data, listed, settings)
     for file, letters in zip(_LETTER_MODELS, model.models, strict=True):

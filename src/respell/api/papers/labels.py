@@ -1,7 +1,6 @@
 """The labelled pairs, as a part of a model."""
 
 from collections import Counter
-from itertools import chain
 from pathlib import Path
 
 from respell.formats.pairs import Pair
@@ -13,7 +12,7 @@ _FILE, _KIND = "labels.npz", "labelled pairs 1"
 
 def save_labels(folder: Path, data: TrainingData) -> None:
     """Write the distinct pairs in the order of their first tokens, which is what breaks ties."""
-    counts = Counter(chain(*data.labelled, data.dictionary))
+    counts = Counter(data.labels())
     save_archive(folder / _FILE, _KIND, {"pairs": [(*pair, n) for pair, n in counts.items()]}, {})
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from respell.api.papers.systems import SYSTEMS
-from respell.api.papers.words import Reading
+from respell.api.papers.words import TextAdapter
 from respell.errors import RespellError
 from respell.files import atomic_folder
 from respell.models.base import Prediction
@@ -36,25 +36,25 @@ class PaperModel:
         system.require_software(training=False)
         recipe = system.recipe()
         with refusing_damage(folder):
-            self._reading = Reading(**description["reading"])
+            self._adapter = TextAdapter(**description["reading"])
             self._normalizer = recipe.load(self.name, folder, threads)
 
     @property
     def language(self) -> str:
         """The code of the modern language."""
-        return self._reading.language
+        return self._adapter.language
 
     def normalize(self, sentences: Sequence[Sequence[str]]) -> list[list[Prediction]]:
         """Return one prediction for each token of each sentence."""
-        return self._reading.normalize(self._normalizer, sentences)
+        return self._adapter.normalize(self._normalizer, sentences)
 
     def has_label(self, token: str, word: str) -> bool:
         """Tell whether the labels settle that `token` is `word`, in whatever case."""
-        return self._reading.fixed.get(lower(token, self.language)) == lower(word, self.language)
+        return self._adapter.fixed.get(lower(token, self.language)) == lower(word, self.language)
 
     def has_entry(self, text: str) -> bool:
         """Tell whether `text` has one form wherever it stands, as in a dictionary."""
-        return lower(text, self.language) in self._reading.fixed
+        return lower(text, self.language) in self._adapter.fixed
 
     def save(self, folder: Path) -> None:
         """Write the model whole or not at all."""
@@ -69,10 +69,10 @@ class PaperModel:
                 shutil.copyfile(self._folder / name, draft / name)
 
 
-def describe(folder: Path, name: str, reading: Reading) -> None:
+def describe(folder: Path, name: str, adapter: TextAdapter) -> None:
     """Make a model of a folder of parts."""
     files = {path.name: _digest(path) for path in sorted(folder.iterdir())}
-    description = {"name": name, "files": files, "reading": asdict(reading)}
+    description = {"name": name, "files": files, "reading": asdict(adapter)}
     FORMAT.write(folder, description, _checksum(description))
 
 

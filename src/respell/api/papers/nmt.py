@@ -20,7 +20,7 @@ _log = logging.getLogger(__name__)
 
 def train(name: str, job: Job) -> None:
     """Write the parts of a system into `job.folder`."""
-    pairs = len(set(job.data.dictionary).union(*job.data.labelled))
+    pairs = len(set(job.data.labels()))
     if pairs < _FEW_PAIRS:
         _log.warning(
             "an NMT model garbles words unless it has thousands of different labels, "

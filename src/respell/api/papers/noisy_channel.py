@@ -1,6 +1,7 @@
 """The systems of Makarov & Clematide (2020). `direct` is the one that `rnn` teaches.
 
-kenlm and pynini are imported where they are used, as some systems run without them.
+The modules that need kenlm or pynini are imported where they are used, as some systems run without
+them.
 """
 
 from collections import Counter
@@ -14,7 +15,7 @@ import torch
 
 from respell.api.papers.job import Job
 from respell.api.papers.labels import load_labels, save_labels
-from respell.api.papers.lexicon import modern_corpus
+from respell.api.papers.modern_corpus import modern_corpus
 from respell.files import read_lines
 from respell.formats.pairs import Pair, historical_side
 from respell.models.base import Normalizer
@@ -109,12 +110,10 @@ class _Parts:
 
     @cached_property
     def judges(self) -> "LanguageModels":
-        import kenlm
-
         from respell.models.noisy_channel.sentence_reranker import LanguageModels
 
-        trigrams = kenlm.Model(bytes(self.folder / "trigrams.bin"))
-        return LanguageModels(self.words, self.characters, trigrams)
+        trigrams = self.folder / "trigrams.bin"
+        return LanguageModels.with_trigrams(self.words, self.characters, trigrams)
 
 
 def load(name: str, folder: Path, threads: int) -> Normalizer:

@@ -12,7 +12,7 @@ from respell.api.papers.job import Job
 from respell.api.papers.model import PaperModel, describe
 from respell.api.papers.settings import default_settings
 from respell.api.papers.systems import System
-from respell.api.papers.words import Reading
+from respell.api.papers.words import TextAdapter
 from respell.api.sources.inputs import read_training_data
 from respell.api.sources.modern import require_modern_words
 from respell.errors import RespellError
@@ -60,15 +60,15 @@ def train_system(
         dev if "--dev" in system.reads else None,
         on_error=on_error,
     )
-    reading = Reading.of(data, language, keeps_case=system.family == "nmt")
-    data = _complete(system, reading.prepare(data))
+    adapter = TextAdapter.of(data, language, keeps_case=system.family == "nmt")
+    data = _complete(system, adapter.prepare(data))
     folder = Path(tempfile.mkdtemp(prefix="respell-"))
     try:
         with tempfile.TemporaryDirectory(prefix="respell-") as scratch:
             places = folder, Path(scratch)
             job = Job(language, data, modern, default_settings(), seed, threads, *places, progress)
             system.recipe().train(system.name, job)
-        describe(folder, system.name, reading)
+        describe(folder, system.name, adapter)
         model = PaperModel(folder, threads)
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Self
 
-from respell.api.deciding.predictions import changes_script
 from respell.formats.pairs import Pair
 from respell.models.base import Normalizer, Prediction, TrainingData
 from respell.models.baselines.lookup import Lookup
+from respell.models.wrappers import normalize_words, spelled_words
 from respell.text.casing import lower
 from respell.text.numerals import is_plain_numeral
+from respell.text.scripts import changes_script
 from respell.text.tokens import is_spelled
 
 # These two capitals are lowered before any model sees them.
@@ -18,7 +19,7 @@ _TURKISH_I = str.maketrans("", "", "ıi")
 
 
 @dataclass(frozen=True)
-class Reading:
+class TextAdapter:
     """Stands between running text and a system, in training and afterwards."""
 
     language: str
@@ -47,7 +48,7 @@ class Reading:
         """Return the data as the system is to learn from it."""
         return TrainingData(
             labelled=list(filter(None, map(self._pairs, data.labelled))),
-            unlabelled=self._sentences(data.unlabelled),
+            unlabelled=spelled_words(data.unlabelled, self._cased),
             dev=list(filter(None, map(self._pairs, data.dev))),
             dictionary=self._pairs(data.dictionary),
         )
@@ -56,12 +57,8 @@ class Reading:
         self, system: Normalizer, sentences: Sequence[Sequence[str]]
     ) -> list[list[Prediction]]:
         """Return a prediction for each token. A changed word is in lower case."""
-        shown = self._sentences(sentences)
-        answers = chain.from_iterable(system.normalize(shown) if shown else ())
-        return [
-            [self._decide(token, next(answers) if is_spelled(token) else None) for token in tokens]
-            for tokens in sentences
-        ]
+        answered = normalize_words(system, sentences, self._cased)
+        return [[self._decide(*token) for token in sentence] for sentence in answered]
 
     def _decide(self, token: str, answer: Prediction | None) -> Prediction:
         if fixed := self.fixed.get(lower(token, self.language)):
@@ -71,10 +68,6 @@ class Reading:
         if not self.transliterates and changes_script(token, answer.word):
             return Prediction(token)
         return Prediction(lower(answer.word, self.language))
-
-    def _sentences(self, sentences: Iterable[Sequence[str]]) -> list[list[str]]:
-        words = ([self._cased(t) for t in tokens if is_spelled(t)] for tokens in sentences)
-        return list(filter(None, words))
 
     def _pairs(self, pairs: Iterable[Pair]) -> list[Pair]:
         return [Pair(*map(self._cased, pair)) for pair in pairs if is_spelled(pair.historical)]

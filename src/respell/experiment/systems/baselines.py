@@ -1,7 +1,6 @@
 """The `identity`, `lookup`, `norma-style` and `csmt-style` cells."""
 
 from dataclasses import dataclass
-from itertools import chain
 
 from respell.experiment.catalog import Catalog
 from respell.experiment.config import Cell
@@ -11,9 +10,7 @@ from respell.experiment.steps.predict import Predict
 from respell.models.base import Normalizer, TrainingData
 from respell.models.baselines.lookup import Lookup
 from respell.models.baselines.settings import CsmtSettings, NormaSettings
-from respell.models.baselines.word_list import repeated_words, word_list
-
-_LMPLZ_MEMORY_MB = 200
+from respell.models.baselines.word_list import word_list
 
 
 @dataclass(frozen=True)
@@ -25,7 +22,7 @@ class ApplyBaseline(Predict):
 
     def train(self, data: TrainingData) -> Normalizer:
         """Memorize the labels, or none."""
-        return Lookup(chain(*data.labelled, data.dictionary) if self.use_labels else ())
+        return Lookup(data.labels() if self.use_labels else ())
 
 
 @dataclass(frozen=True)
@@ -73,10 +70,12 @@ class TrainWordListNgrams(Step):
 
     def run(self) -> None:
         """Write the model as arrays."""
-        from respell.modern.letter_ngrams import save_letter_ngrams, train_letter_ngrams
+        from respell.models.baselines.csmt.model import train_word_list_ngrams
+        from respell.modern.letter_ngrams import save_letter_ngrams
 
-        words = repeated_words(self.modern.load(), self.min_count, self.count_exponent)
-        save_letter_ngrams(self.product, train_letter_ngrams(words, self.order, _LMPLZ_MEMORY_MB))
+        modern = self.modern.load()
+        model = train_word_list_ngrams(modern, self.min_count, self.count_exponent, self.order)
+        save_letter_ngrams(self.product, model)
 
 
 @dataclass(frozen=True)
@@ -84,7 +83,7 @@ class TrainCsmt(Predict):
     """Learn the phrases and a language model, and tune the weights."""
 
     method = "csmt"
-    word_list_ngrams: TrainWordListNgrams | None
+    word_list_ngrams: TrainWordListNgrams
     settings: CsmtSettings
 
     def train(self, data: TrainingData) -> Normalizer:
@@ -92,8 +91,7 @@ class TrainCsmt(Predict):
         from respell.models.baselines.csmt.model import CsmtStyle
         from respell.modern.letter_ngrams import load_letter_ngrams
 
-        step = self.word_list_ngrams
-        return CsmtStyle(data, load_letter_ngrams(step.product) if step else None, self.settings)
+        return CsmtStyle(data, load_letter_ngrams(self.word_list_ngrams.product), self.settings)
 
 
 def plan_baseline(catalog: Catalog, cell: Cell, *, use_labels: bool) -> Predict:

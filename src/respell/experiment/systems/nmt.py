@@ -1,7 +1,6 @@
 """The cells of the encoder-decoders of Tang et al. (2018), alone and with `+hybrid`."""
 
 import json
-import shutil
 from dataclasses import dataclass
 from itertools import chain
 
@@ -12,6 +11,7 @@ from respell.files import atomic_write
 from respell.formats.pairs import Pair
 from respell.models.base import Normalizer, TrainingData
 from respell.models.baselines.lookup import Lookup
+from respell.models.checkpoints import checkpoints_in
 from respell.models.nmt.hybrid import Hybrid, mostly_unchanged
 from respell.models.nmt.settings import Design
 
@@ -27,14 +27,12 @@ class TrainNmt(PredictWithNetwork):
         """Train, and keep the checkpoint with the lowest dev perplexity."""
         from respell.models.nmt.training import train_nmt
 
-        checkpoints = self.folder / "checkpoints"
-        model = train_nmt(data, self.design, seed=self.split.seed, checkpoints=checkpoints)
-        model.save(self.folder / "model.npz")
-        with atomic_write(self.folder / "size.json") as file:
-            file.write(json.dumps({"parameters": model.parameters}))
-        self._predict_dev(model, data)
-        # Left in place, they would let a forced rerun skip its training.
-        shutil.rmtree(checkpoints, ignore_errors=True)
+        with checkpoints_in(self.folder) as checkpoints:
+            model = train_nmt(data, self.design, seed=self.split.seed, checkpoints=checkpoints)
+            model.save(self.folder / "model.npz")
+            with atomic_write(self.folder / "size.json") as file:
+                file.write(json.dumps({"parameters": model.parameters}))
+            self._predict_dev(model, data)
         return model
 
     def parameters(self) -> int:

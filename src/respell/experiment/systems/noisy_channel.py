@@ -1,6 +1,5 @@
 """The `hmm` and `rnn` cells: the generative models of Makarov & Clematide (2020)."""
 
-import shutil
 from abc import abstractmethod
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -10,6 +9,7 @@ from respell.experiment.config import Cell
 from respell.experiment.steps.modern import SearchCandidates, TrainLstm, TrainNgrams
 from respell.experiment.steps.predict import Predict
 from respell.models.base import Normalizer, TrainingData
+from respell.models.checkpoints import checkpoints_in
 from respell.models.noisy_channel.settings import ChannelSettings, RnnSettings
 
 if TYPE_CHECKING:
@@ -33,13 +33,12 @@ class TrainChannel(Predict):
         """Run EM, and keep the model that did best on dev."""
         from respell.models.noisy_channel.em import train_channel
 
-        checkpoints = self.folder / "checkpoints"
-        model = train_channel(
-            data, *self._resources(), self.settings, seed=self.split.seed, checkpoints=checkpoints
-        )
-        model.save(self.folder / "model.npz")
-        # Left in place, they would let a forced rerun skip its training.
-        shutil.rmtree(checkpoints, ignore_errors=True)
+        resources, seed = self._resources(), self.split.seed
+        with checkpoints_in(self.folder) as checkpoints:
+            model = train_channel(
+                data, *resources, self.settings, seed=seed, checkpoints=checkpoints
+            )
+            model.save(self.folder / "model.npz")
         return model
 
     def model(self) -> "NoisyChannel":

@@ -81,12 +81,10 @@ class RerankSentences(Predict):
 
     def train(self, data: TrainingData) -> Normalizer:
         """Fit the reranker."""
-        import kenlm
-
         from respell.models.noisy_channel.sentence_reranker import LanguageModels, SentenceReranker
 
-        trigrams = kenlm.Model(str(self.trigrams.product))
-        judges = LanguageModels(self.words.load(), self.characters.load(), trigrams)
+        words, characters = self.words.load(), self.characters.load()
+        judges = LanguageModels.with_trigrams(words, characters, self.trigrams.product)
         search = self._search(data)
         return SentenceReranker.train(data, search, judges, self.settings, self.split.seed)
 

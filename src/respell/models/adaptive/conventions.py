@@ -41,7 +41,7 @@ _LEAST_CLITIC_WORDS = 2
 def learn_conventions(model: AdaptiveModel, data: TrainingData, modern: CasedText) -> Conventions:
     """Learn from the data that `model` was trained on, and from the modern text's case."""
     capitals = learn_capitals(modern, _case_of_labels(data, model.language), model.alphabet)
-    pairs = {*chain.from_iterable(data.labelled), *data.dictionary}
+    pairs = set(data.labels())
     spacing = SpacingLabels(_merge_rates(model, data.labelled, capitals), *_splits(model, pairs))
     return Conventions(spacing, capitals, _habits(model, data, capitals))
 

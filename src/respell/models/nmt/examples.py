@@ -9,6 +9,7 @@ from torch import Tensor
 
 from respell.arrays import Longs
 from respell.formats.pairs import Pair
+from respell.models.batches import shuffled_batches
 from respell.models.nmt.network import EncoderDecoder
 from respell.models.nmt.settings import Training
 from respell.models.nmt.vocabulary import PAD, Vocabulary
@@ -66,12 +67,10 @@ class Examples(NamedTuple):
         return torch.as_tensor(weights, dtype=torch.float32, device=self.sources.device)
 
     def epoch(self, training: Training, rng: np.random.Generator) -> list[Longs]:
-        """Cut random pools into batches of like length."""
-        size = training.batch_size
-        rows = rng.permutation(np.repeat(np.arange(len(self.counts)), self.repeats(training)))
-        pools = np.arange(len(rows)) // (size * _BATCHES_PER_POOL)
-        rows = rows[np.lexsort((self.lengths[:, rows].sum(axis=0), pools))]
-        return [rows[start : start + size] for start in rng.permutation(range(0, len(rows), size))]
+        """Return the rows of each batch."""
+        rows = np.repeat(np.arange(len(self.counts)), self.repeats(training))
+        lengths = self.lengths.sum(axis=0)
+        return shuffled_batches(rows, lengths, training.batch_size, _BATCHES_PER_POOL, rng)
 
     @torch.inference_mode()
     def perplexity(self, network: EncoderDecoder) -> float:

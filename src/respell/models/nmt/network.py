@@ -11,10 +11,10 @@ from respell.models.nmt.recurrent import Recurrent, State
 from respell.models.nmt.settings import Design, TransformerSize
 from respell.models.nmt.transformer import Transformer
 from respell.models.nmt.vocabulary import BOUNDARY, PAD
-from respell.modern.archive import Arrays
+from respell.modern.networks import Network
 
 
-class EncoderDecoder(nn.Module):
+class EncoderDecoder(Network):
     """Embeddings around a recurrent core or a Transformer. The target's are tied to the output.
 
     Every tensor of a state has the batch as its first axis, so that a beam can reorder it.
@@ -63,18 +63,10 @@ class EncoderDecoder(nn.Module):
             row[: len(sequence)] = sequence
         return torch.as_tensor(ids, device=self.bias.device)
 
-    def weights(self) -> Arrays:
-        """Return a copy of the parameters."""
-        return {name: value.cpu().numpy().copy() for name, value in self.state_dict().items()}
-
-    def set_weights(self, weights: Arrays) -> None:
-        """Take the parameters from what `weights` returned."""
-        self.load_state_dict({name: torch.tensor(weights[name]) for name in self.state_dict()})
-
 
 def new_network(symbols: int, design: Design, seed: int) -> EncoderDecoder:
     """Return a random network, on a CUDA device if there is one."""
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
         network = EncoderDecoder(symbols, design)
-    return network.to("cuda" if torch.cuda.is_available() else "cpu").eval()
+    return network.to_best_device().eval()

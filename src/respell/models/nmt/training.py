@@ -35,7 +35,7 @@ def train_nmt(
     the same result.
     """
     torch.set_num_threads(threads)
-    pairs, training = _counted(chain(*data.labelled, data.dictionary)), design.training
+    pairs, training = _counted(data.labels()), design.training
     words: Counter[str] = Counter(chain.from_iterable(pairs.elements()))
     vocabulary = Vocabulary.learn(words, design.merges)
     network = new_network(len(vocabulary.pieces), design, seed)

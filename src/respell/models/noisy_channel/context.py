@@ -121,4 +121,4 @@ class RecurrentContext:
 
     def parameters(self) -> Arrays:
         """Return the counts and the network's weights."""
-        return {"unigram": self.unigram, **self.lstm.weights()}
+        return {"unigram": self.unigram, **self.lstm.network.weights()}

@@ -1,7 +1,6 @@
 """What transducers learn from: labelled pairs, and the posteriors of unlabelled words."""
 
 from collections.abc import Iterable, Sequence
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +21,7 @@ class Examples(NamedTuple):
 
 def labelled_pairs(data: TrainingData) -> list[Pair]:
     """Return S, a pair for each token or dictionary entry."""
-    return learnable(chain(*data.labelled, data.dictionary))
+    return learnable(data.labels())
 
 
 def learnable(pairs: Iterable[Pair]) -> list[Pair]:

@@ -3,7 +3,8 @@
 import numpy as np
 import torch
 
-from respell.arrays import Doubles, Longs
+from respell.arrays import Doubles
+from respell.models.batches import shuffled_batches
 from respell.models.noisy_channel.settings import Schedule
 from respell.models.noisy_channel.transducer import Transducer
 from respell.models.noisy_channel.word_pairs import WordPairs, lengths_of, select
@@ -26,10 +27,10 @@ def fit(
     if len(weights) == 0:
         return
     optimizer = _optimizer(network, schedule)
-    lengths = np.add(*lengths_of(pairs))
+    rows, lengths = np.arange(len(weights)), np.add(*lengths_of(pairs))
     best_epoch, best_score, best_weights = 0, -np.inf, network.weights()
     for epoch in range(schedule.epochs):
-        batches = _shuffled_batches(lengths, schedule.batch_size, rng)
+        batches = shuffled_batches(rows, lengths, schedule.batch_size, _BATCHES_PER_POOL, rng)
         for step, batch in enumerate(batches):
             if schedule.optimizer == "adam":
                 done = (epoch + step / len(batches)) / schedule.epochs
@@ -52,11 +53,3 @@ def _optimizer(network: Transducer, schedule: Schedule) -> torch.optim.Optimizer
         return torch.optim.Adam(network.parameters(), schedule.learning_rate, fused=True)
     # The decay of Zeiler (2012); torch's default is 0.9.
     return torch.optim.Adadelta(network.parameters(), schedule.learning_rate, rho=0.95)
-
-
-def _shuffled_batches(lengths: Longs, size: int, rng: np.random.Generator) -> list[Longs]:
-    """Cut random pools into batches of like length, which need little padding."""
-    order = rng.permutation(len(lengths))
-    pools = np.arange(len(order)) // (size * _BATCHES_PER_POOL)
-    order = order[np.lexsort((lengths[order], pools))]
-    return [order[start : start + size] for start in rng.permutation(range(0, len(order), size))]

@@ -64,10 +64,9 @@ class Proposals:
 
     def spelled_pairs(self) -> tuple[list[str], list[str]]:
         """Return each candidate's historical word, and its modern one."""
-        words, pairs = self.words, self.pairs
-        return [words[i] for i in pairs.targets.tolist()], [
-            words[i] for i in pairs.sources.tolist()
-        ]
+        historical = [self.words[i] for i in self.pairs.targets.tolist()]
+        modern = [self.words[i] for i in self.pairs.sources.tolist()]
+        return historical, modern
 
     def by_type(self, posteriors: Doubles) -> Doubles:
         """Average the tokens' posteriors into p(y | x): lines 10 to 12 of Algorithm 1."""

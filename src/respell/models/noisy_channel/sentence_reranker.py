@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, pairwise
+from pathlib import Path
 from typing import NamedTuple, Self
 
 import kenlm
@@ -33,6 +34,11 @@ class LanguageModels(NamedTuple):
     words: LstmModel
     characters: LstmModel
     trigrams: kenlm.Model
+
+    @classmethod
+    def with_trigrams(cls, words: LstmModel, characters: LstmModel, path: Path) -> Self:
+        """Read the trigrams from KenLM's binary file."""
+        return cls(words, characters, kenlm.Model(bytes(path)))
 
 
 @dataclass(frozen=True)

@@ -13,14 +13,14 @@ from respell.arrays import Doubles
 from respell.models.noisy_channel.actions import COPY, DELETE, END, INSERT, cheapest_scripts
 from respell.models.noisy_channel.settings import NetworkSettings
 from respell.models.noisy_channel.word_pairs import WordPairs, lengths_of, select
-from respell.modern.archive import Arrays
+from respell.modern.networks import Network
 
 DecoderState = tuple[Tensor, Tensor]
 
 _SCORING_BATCH = 512
 
 
-class Transducer(nn.Module):
+class Transducer(Network):
     """A BiLSTM over the source, and an LSTM that moves a pointer along it, choosing edits."""
 
     illegal: Tensor
@@ -50,7 +50,7 @@ class Transducer(nn.Module):
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(int(rng.integers(2**63)))
             network = cls(alphabet_size, size)
-        return network.to("cuda" if torch.cuda.is_available() else "cpu")
+        return network.to_best_device()
 
     def encode(self, sources: Tensor, lengths: Tensor) -> Tensor:
         """Map symbols (batch, position), END-padded, to states (batch, position, 2 * encoder)."""
@@ -98,14 +98,6 @@ class Transducer(nn.Module):
                 batch = order[start : start + _SCORING_BATCH]
                 scores[batch] = self(select(pairs, batch)).cpu().numpy()
         return scores
-
-    def weights(self) -> Arrays:
-        """Return a copy of the parameters."""
-        return {name: value.cpu().numpy().copy() for name, value in self.state_dict().items()}
-
-    def set_weights(self, weights: Arrays) -> None:
-        """Take the parameters from what `weights` returned."""
-        self.load_state_dict({name: torch.tensor(weights[name]) for name in self.state_dict()})
 
 
 def _at(states: Tensor, positions: Tensor) -> Tensor:

@@ -10,7 +10,19 @@ from respell.models.baselines.csmt.decoder import Decoder, LanguageModels
 from respell.models.baselines.csmt.phrases import PhraseTable
 from respell.models.baselines.csmt.tuning import default_weights, tune
 from respell.models.baselines.settings import CsmtSettings
+from respell.models.baselines.word_list import repeated_words
+from respell.modern.counts import ModernCounts
 from respell.modern.letter_ngrams import LetterNgrams, train_letter_ngrams
+
+_LMPLZ_MEMORY_MB = 200
+
+
+def train_word_list_ngrams(
+    modern: ModernCounts, min_count: int, count_exponent: float, order: int
+) -> LetterNgrams:
+    """Estimate the language model that needs no labels: of the modern word list's letters."""
+    words = repeated_words(modern, min_count, count_exponent)
+    return train_letter_ngrams(words, order, _LMPLZ_MEMORY_MB)
 
 
 class Translator:
@@ -37,7 +49,7 @@ class CsmtStyle(Translator):
         self, data: TrainingData, word_list: LetterNgrams | None, settings: CsmtSettings
     ) -> None:
         """Learn phrases and a language model from the labels, and tune the weights on dev."""
-        pairs = list(chain(*data.labelled, data.dictionary))
+        pairs = list(data.labels())
         table = PhraseTable(Counter(pairs), settings)
         models = (
             train_letter_ngrams((pair.modern for pair in pairs), settings.order),

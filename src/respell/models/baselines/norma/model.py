@@ -22,7 +22,7 @@ class NormaStyle:
 
     def __init__(self, data: TrainingData, modern: Lexicon | None, settings: NormaSettings) -> None:
         """Learn from the labels. Without `modern`, their modern forms are the whole lexicon."""
-        pairs = list(chain(*data.labelled, data.dictionary))
+        pairs = list(data.labels())
         # The modern lexicon is lower-case, so all but the first look-up work in lower case.
         lowered = [Pair(*(lower(word, _ANY_LANGUAGE) for word in pair)) for pair in pairs]
         self._mapper, self._caseless_mapper = Lookup(pairs).table, Lookup(lowered).table

@@ -1,0 +1,24 @@
+"""What the language models share with every other torch network: a device, and plain weights."""
+
+from typing import Self
+
+import torch
+from torch import nn
+
+from respell.modern.archive import Arrays
+
+
+class Network(nn.Module):
+    """A module whose parameters go to and from an archive as arrays."""
+
+    def to_best_device(self) -> Self:
+        """Move to a CUDA device if there is one."""
+        return self.to("cuda" if torch.cuda.is_available() else "cpu")
+
+    def weights(self) -> Arrays:
+        """Return a copy of the parameters."""
+        return {name: value.cpu().numpy().copy() for name, value in self.state_dict().items()}
+
+    def set_weights(self, weights: Arrays) -> None:
+        """Take the parameters from what `weights` returned. Other arrays are ignored."""
+        self.load_state_dict({name: torch.tensor(weights[name]) for name in self.state_dict()})
