@@ -2,10 +2,14 @@
 
 from snakemake.utils import min_version
 
-min_version("9.0")
+min_version("9.27")
+
+
+report: "workflow/report.rst"
 
 
 include: "workflow/rules/common.smk"
+include: "workflow/rules/step.smk"
 include: "workflow/rules/data.smk"
 include: "workflow/rules/modern.smk"
 include: "workflow/rules/baselines.smk"
@@ -14,6 +18,22 @@ include: "workflow/rules/nmt.smk"
 include: "workflow/rules/adaptive.smk"
 include: "workflow/rules/review.smk"
 include: "workflow/rules/records.smk"
+include: "workflow/rules/documents.smk"
+
+
+# On a cluster these stay on the submitting host: they need the network, or take seconds.
+localrules:
+    retrieve_files,
+    extract_wikipedia,
+    prepare_corpus,
+    prepare_raw_corpus,
+    split_corpus,
+    apply_baseline,
+    apply_hybrid,
+    simulate_user,
+    score_cell,
+    describe_corpus,
+    score_released,
 
 
 # A rule without outputs runs every time, so the tables always follow the records.
@@ -25,18 +45,16 @@ for target, study in {"all": "benchmark", **{name: name for name in config}}.ite
         default_target: target == "all"
         input:
             records_to_compute(study),
+            report_pages(study),
         log:
             f"work/logs/{target}.log",
         localrule: True
         conda:
             ENVIRONMENT
-        threads: 1
-        resources:
-            mem_mb=500,
         params:
             study=study,
         shell:
-            REPORT
+            RESPELL + " report {params.study}"
 
 
 rule records:
@@ -44,6 +62,30 @@ rule records:
     input:
         records_to_compute("benchmark"),
     localrule: True
+
+
+rule tables:
+    """Rebuild all scores and tables from the records alone. Needs no data and no network."""
+    log:
+        "work/logs/tables.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    shell:
+        RESPELL + " report"
+
+
+rule normalize:
+    """Normalize the documents that the corpus sheet names, and say where they are."""
+    input:
+        shards_to_compute,
+    log:
+        "work/logs/normalize.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    shell:
+        RESPELL + " normalized"
 
 
 rule default_ranker:
@@ -55,24 +97,5 @@ rule default_ranker:
     localrule: True
     conda:
         ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=100,
     shell:
         "cp -v {input:q} src/respell/models/adaptive/ranker.json > {log:q}"
-
-
-rule tables:
-    """Rebuild all scores and tables from the records alone. Needs no data and no network."""
-    log:
-        "work/logs/tables.log",
-    localrule: True
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=500,
-    params:
-        study="",
-    shell:
-        REPORT

@@ -24,8 +24,11 @@ stages:
       - results/benchmark/descriptions
       - results/released
       - src/respell/experiment/report
+      - src/respell/experiment/versions.py
       - workflow/corpora.tsv
+      - workflow/modern.tsv
       - workflow/published.tsv
+      - workflow/released.tsv
     params:
       - benchmark
     outs:

@@ -20,7 +20,10 @@ from respell import RespellError
 from respell.api.papers import labels, training
 from respell.api.papers.settings import Settings
 from respell.api.papers.systems import SYSTEMS
+from respell.api.papers.words import TextAdapter
 from respell.cli.main import main
+from respell.formats.pairs import Pair
+from respell.models.base import TrainingData
 from respell.models.nmt.settings import ARCHITECTURES
 
 WORDS = ["und", "uns", "haus", "maus", "laut", "mut", "das", "hat", "man", "als", "um", "aus"]
@@ -274,3 +277,9 @@ def test_a_model_of_format_1_still_opens_and_answers_the_same(name):
     """Never write these again: a change that fails here needs a new format and a migration."""
     expected = json.loads((FORMAT_1 / f"{name}.json").read_bytes())
     assert respell.load(FORMAT_1 / name, threads=1).normalize(expected["old"]) == expected["new"]
+
+
+def test_an_entry_with_several_forms_is_not_forced_to_the_last():
+    entries = [Pair("dz", "das"), Pair("dz", "dass"), Pair("vnd", "und"), Pair("Vnd", "Und")]
+    data = TrainingData(dictionary=entries)
+    assert TextAdapter.of(data, "de", keeps_case=False).fixed == {"vnd": "und"}

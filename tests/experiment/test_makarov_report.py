@@ -270,8 +270,12 @@ def test_every_line_fits_its_header(filled):
     assert tables["summary"].header[-1] == "n = 5000"
 
 
+def draw(name, results):
+    return FIGURES["makarov"][name][1](results)
+
+
 def test_figures_draw_the_records(filled):
-    mean, german, *_ = FIGURES["learning-curves"](filled).axes
+    mean, german, *_ = draw("learning-curves", filled).axes
     assert [label.get_text() for label in mean.get_xticklabels()] == [
         "0",
         "500",
@@ -284,22 +288,32 @@ def test_figures_draw_the_records(filled):
         "best published, picked per corpus": 75,
         "cSMTiser (authors' run)": 70,
     }
-    german = FIGURES["acceptance"](filled).axes[1]
+    german = draw("acceptance", filled).axes[1]
     assert {line.get_label(): line.get_ydata()[-1] for line in german.lines} == {
         "0": 80,
         "1000": 80,
     }
-    ambiguous = FIGURES["makarov-figure-1"](filled).axes[0]
+    ambiguous = draw("makarov-figure-1", filled).axes[0]
     assert list(ambiguous.lines[-1].get_ydata()) == [50, 27.5, 72.5, 50]
+
+
+def test_figures_of_all_systems_have_each_of_them(filled):
+    systems = {row.system for row in filled.rows if row.n == "1000"}
+    curves = draw("all-learning-curves", filled).axes[0].lines
+    assert {line.get_label().split()[0] for line in curves} >= systems
+    panel = draw("accuracy-against-cpu", filled).axes[1]
+    points = {line.get_label(): tuple(line.get_xydata()[0]) for line in panel.lines}
+    assert (panel.get_title(), points.keys()) == ("1,000 labelled tokens", systems)
+    assert points["adaptive"] == (1, 80)
 
 
 def test_figures_are_opaque_and_the_same_whatever_the_users_settings(filled):
     drawings = build_figures(filled)
-    assert drawings.keys() == FIGURES.keys()
+    assert drawings.keys() == FIGURES["makarov"].keys()
     with matplotlib.rc_context({"savefig.transparent": True, "lines.linewidth": 9}):
         assert build_figures(filled) == drawings
     for drawing in drawings.values():
-        background = ElementTree.fromstring(drawing).find(".//{*}g[@id='patch_1']/{*}path")
+        background = ElementTree.fromstring(drawing.svg).find(".//{*}g[@id='patch_1']/{*}path")
         assert background.get("style") == "fill: #ffffff"
 
 

@@ -126,6 +126,8 @@ def test_text_stays_text():
     assert r"| \<b>\|\\input{x} | < 0.001 |" in table.markdown()
     assert r"\textless{}b\textgreater{}\textbar{}\textbackslash{}input\{x\} &" in table.latex()
     assert r"\caption{50\% \& more.}" in table.latex()
+    assert r">&lt;b&gt;|\input{x}</td>" in table.html()
+    assert "<h1>50% &amp; more</h1>" in table.html()
 
 
 def test_text_stays_text_in_bold_and_in_marks():

@@ -14,12 +14,12 @@ from respell.experiment.plan import PARAMS_VARIABLE, Pipeline
 from respell.experiment.records import RawDescriptionRecord, TangRecord
 from respell.experiment.report.results import Results
 from respell.experiment.report.tang.examples import write_examples
-from respell.experiment.systems.cased import AsWritten, WordsOnly
 from respell.experiment.usage import Usage
 from respell.formats.pairs import Pair, write_pairs
 from respell.models.base import TrainingData
 from respell.models.baselines.lookup import Lookup
 from respell.models.nmt.hybrid import mostly_unchanged
+from respell.models.wrappers import AsWritten, WordsOnly
 
 
 def block(*systems, corpus="demo", n="all"):

@@ -160,7 +160,7 @@ def test_ridges_is_marked_everywhere_and_has_no_published_figure(results):
         assert not [line for line in lines(table, "de†") if "published" in line]
     column = tables["tang-table-5"].header.index("de†")
     assert {x[column] for x in chain(*tables["tang-table-5"].groups) if x[1] == "published"} == {""}
-    assert "not comparable" in build_figures(results())["tang-bpe-sweep"]
+    assert "not comparable" in build_figures(results())["tang-bpe-sweep"].svg
 
 
 def test_figure_rings_the_size_chosen_on_dev_and_is_always_the_same(results):

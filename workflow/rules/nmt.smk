@@ -1,7 +1,5 @@
-rule train_nmt:
-    """Train an encoder-decoder, and decode. Its checkpoints are no output, so they survive a kill."""
-    input:
-        steps_before,
+# Train an encoder-decoder, and decode. Its checkpoints are no output, so they survive a kill.
+use rule run_step as train_nmt with:
     output:
         product="work/nmt/{job}/predictions.tsv",
         dev="work/nmt/{job}/dev.tsv",
@@ -10,30 +8,13 @@ rule train_nmt:
         parameters="work/nmt/{job}/size.json",
     log:
         "work/logs/nmt/{job}.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=nmt_memory_mb,
-    shell:
-        STEP
 
 
-rule apply_hybrid:
-    """Copy the words that training mostly left unchanged, and keep a model's other predictions."""
-    input:
-        steps_before,
+# Copy the words that training mostly left unchanged, and keep a model's other predictions.
+use rule run_step as apply_hybrid with:
     output:
         product="work/hybrid/{job}/predictions.tsv",
         dev="work/hybrid/{job}/dev.tsv",
         usage="work/hybrid/{job}/usage.json",
     log:
         "work/logs/hybrid/{job}.log",
-    priority: 1
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=500,
-    shell:
-        STEP

@@ -1,9 +1,11 @@
 """What rules call: `python -m respell.experiment`, from the root of the project."""
 
 import argparse
+import errno
 import json
 import logging
 import os
+import signal
 import sys
 from pathlib import Path
 from typing import Any
@@ -11,11 +13,15 @@ from typing import Any
 from respell.errors import RespellError
 from respell.experiment.artifacts import gather_artifacts
 from respell.experiment.config import PROTOCOLS, Study, check_names, parse_studies
+from respell.experiment.documents import plan_collections, sum_up
 from respell.experiment.params import read_params
-from respell.experiment.plan import PARAMS_VARIABLE, RESULTS, Pipeline, Plan
+from respell.experiment.plan import PARAMS_VARIABLE, RESULTS, Plan
 from respell.experiment.report.comparison import compare
 from respell.experiment.report.results import Results
 from respell.experiment.report.tang.examples import write_examples
+from respell.experiment.running.estimate import estimate
+from respell.experiment.running.jobs import find_step
+from respell.experiment.running.regenerate import OUTPUT, regenerate
 from respell.experiment.usage import Usage
 
 log = logging.getLogger("respell")
@@ -24,13 +30,20 @@ log = logging.getLogger("respell")
 def main() -> None:
     """Run one command. Bad input ends in its message, on the terminal and in the log."""
     arguments = _parser().parse_args()
-    _start_logging(arguments.log)
     try:
+        _start_logging(arguments.log)
         arguments.command(_read_params(), arguments)
     except RespellError as error:
         log.error("error: %s", error)
         sys.exit(1)
     except (BrokenPipeError, KeyboardInterrupt):
+        sys.exit(1)
+    except OSError as error:
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        fix = "Free some space, and run the same command again." if is_full else None
+        log.error(
+            "error: %s", RespellError(error.strerror or str(error), path=error.filename, fix=fix)
+        )
         sys.exit(1)
     except Exception:
         log.exception("failed")
@@ -60,20 +73,33 @@ def _parser() -> argparse.ArgumentParser:
     examples.add_argument("study")
     examples.set_defaults(command=_examples)
 
+    forecast = commands.add_parser("estimate", help="the time, memory and disk that a study takes")
+    forecast.add_argument("study")
+    forecast.add_argument("--cores", type=_positive, default=32, help="default: 32")
+    forecast.set_defaults(command=_estimate)
+
+    again = commands.add_parser("regenerate", help="dvc repro within a budget, with a summary")
+    again.add_argument("--minutes", type=float, default=60, help="the budget; default: 60")
+    again.add_argument("--base", default="HEAD", help="the commit to compare with; default: HEAD")
+    again.set_defaults(command=_regenerate)
+
+    documents = commands.add_parser("normalized", help="say what became of a user's documents")
+    documents.set_defaults(command=_normalized)
+
     gather = commands.add_parser("artifacts", help="gather predictions, models and modern text")
     gather.add_argument("study")
     gather.set_defaults(command=_artifacts)
     return parser
 
 
+def _positive(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
 def _step(params: dict[str, Any], arguments: argparse.Namespace) -> None:
-    step = Pipeline(params).by_product.get(arguments.product)
-    if step is None:
-        raise RespellError(
-            "no step writes this file",
-            path=arguments.product,
-            fix="If the sheets, the data or the code changed during the run, start it again.",
-        )
+    step = find_step(params, arguments.product)
     log.info("%s %s", step.method, step.job)
     step.run()
     usage = Usage.so_far(None)
@@ -98,6 +124,25 @@ def _examples(params: dict[str, Any], arguments: argparse.Namespace) -> None:
     print(write_examples(Results(arguments.study, _study(params, arguments.study), "tang")))
 
 
+def _estimate(params: dict[str, Any], arguments: argparse.Namespace) -> None:
+    records = Plan(arguments.study, _study(params, arguments.study)).records
+    print(estimate(arguments.study, records, arguments.cores).markdown().rstrip())
+
+
+def _regenerate(params: dict[str, Any], arguments: argparse.Namespace) -> None:
+    # The run has a process group of its own, which only a way out through `finally` would end.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    print(regenerate(params, arguments.base, arguments.minutes))
+    print(f"The summary, with the whole of each part: {OUTPUT}")
+
+
+def _normalized(params: dict[str, Any], arguments: argparse.Namespace) -> None:
+    lines, errors = sum_up(plan_collections())
+    print("\n".join(lines), flush=True)
+    if errors:
+        raise RespellError("these documents were not normalized:\n" + "\n".join(errors))
+
+
 def _artifacts(params: dict[str, Any], arguments: argparse.Namespace) -> None:
     folder = gather_artifacts(Plan(arguments.study, _study(params, arguments.study)))
     print(f"To version them: ./run dvc add {folder}")
@@ -116,6 +161,8 @@ def _read_params() -> Any:
 
 def _start_logging(path: Path | None) -> None:
     """Send everything to the log, and to the terminal only problems and download progress."""
+    # On a full disk, each line that the log cannot take would be a traceback.
+    logging.raiseExceptions = False
     terminal = logging.StreamHandler()
     terminal.addFilter(lambda entry: entry.levelno > logging.INFO or entry.module == "download")
     log.addHandler(terminal)

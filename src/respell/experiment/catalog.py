@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from respell.errors import RespellError
 from respell.experiment import store
 from respell.experiment.config import Study
-from respell.experiment.corpora import PARTS, read_corpora
+from respell.experiment.corpora import PARTS, Corpus, read_corpora
 from respell.experiment.sheets import ModernSource, Source, read_sheet
 from respell.experiment.steps.data import PrepareCorpus, PrepareRawCorpus, Retrieve, Split
 from respell.experiment.steps.modern import (
@@ -33,10 +33,7 @@ class Catalog:
     def corpus(self, name: str) -> PrepareCorpus:
         """Return the step that preprocesses a corpus."""
         if name not in self._prepared:
-            row = self.corpora[name]
-            files = _retrieve(name, (source for part in PARTS for source in row.sources(part)))
-            skipped = {part: row.skipped(part) for part in PARTS}
-            self._prepared[name] = PrepareCorpus(name, files, row.segments, skipped)
+            self._prepared[name] = plan_corpus(self.corpora[name])
         return self._prepared[name]
 
     def split(self, corpus: str, n: str, seed: int) -> Split:
@@ -111,6 +108,19 @@ class Catalog:
         else:
             name = next((name for name in listed if _can_be_had(choices[name])), listed[0])
         return name, choices[name]
+
+
+def plan_corpus(row: Corpus) -> PrepareCorpus:
+    """Return the step that preprocesses the labelled files of a row."""
+    if not row.files:
+        raise RespellError(
+            f"a study cannot use {row.corpus}, which has no labelled `files` to be scored on",
+            path=row.sheet,
+            fix="Take it out of params.yaml. `snakemake normalize` normalizes its documents.",
+        )
+    files = _retrieve(row.corpus, (source for part in PARTS for source in row.sources(part)))
+    skipped = {part: row.skipped(part) for part in PARTS}
+    return PrepareCorpus(row.corpus, files, row.segments, skipped)
 
 
 def _retrieve(label: str, sources: Iterable[Source]) -> Retrieve:

@@ -28,18 +28,24 @@ class Corpus(SheetRow, frozen=True):
     corpus: str = Field(pattern=r"^[a-z][a-z0-9-]*$")
     language: str = Field(pattern=r"^[a-z]{2,3}$")
     name: str
-    files: Annotated[tuple[str, ...], _SPACED]
+    files: Annotated[tuple[str, ...], _SPACED] = ()
     """Paths in which `{part}` stands for train, dev or test. Several are joined in order."""
     segments: Literal["sentences", "punctuation"] = "sentences"
     skip_lines: Annotated[tuple[_LineOfPart, ...], _SPACED] = ()
     """Lines known to be malformed, as `part:number`."""
-    licence: str
-    credit: str
+    licence: str = ""
+    credit: str = ""
     sha256: Annotated[tuple[Checksum, ...], _SPACED] = ()
     """One for each training file, then each dev file, then each test file."""
+    documents: str | None = None
+    """A file or a folder to normalize. It, `labels` and `modern` are as for `respell train`."""
+    labels: str | None = None
+    modern: str | None = None
 
     @model_validator(mode="after")
     def _check_files(self) -> Self:
+        if not self.documents and (self.labels or self.modern or not self.files):
+            raise ValueError("name the `documents` to normalize, or only the labelled `files`")
         if not all("{part}" in pattern for pattern in self.files):
             raise ValueError("each of the files needs {part} in place of train, dev or test")
         if len(self.sha256) not in (0, len(PARTS) * len(self.files)):

@@ -2,6 +2,9 @@
 
 import os
 import platform
+import runpy
+from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
 _CGROUP = Path("/sys/fs/cgroup")
@@ -28,6 +31,15 @@ def processor(cpuinfo: Path = Path("/proc/cpuinfo")) -> str:
     facts = {name.strip(): value.strip() for name, _, value in (x.partition(":") for x in lines)}
     name = facts.get("model name") or platform.machine()
     return f"{name}, with bfloat16" if "avx512_bf16" in facts.get("flags", "").split() else name
+
+
+@cache
+def torch_has_cuda() -> bool:
+    """Tell whether PyTorch was built for CUDA, without the seconds that importing it takes."""
+    package = find_spec("torch")
+    if package is None or package.origin is None:
+        return False
+    return bool(runpy.run_path(str(Path(package.origin).with_name("version.py")))["cuda"])
 
 
 def _limits(path: Path) -> list[int]:

@@ -25,6 +25,8 @@ from respell.experiment.systems.review import SHEET_WORDS
 RESULTS = Path("results")
 PARAMS_VARIABLE = "RESPELL_PARAMS"
 """Hands jobs the params that their workflow started with, `--config` included, as JSON."""
+KEEP_VARIABLE = "RESPELL_KEEP_OTHER_MODERN"
+"""If set, a cell is not computed anew just because its record is of another modern corpus."""
 
 
 class Plan:
@@ -120,7 +122,7 @@ def _check_size(place: str, cell: Cell, study: Study) -> None:
 
 
 class Pipeline:
-    """All studies, as the rules see them."""
+    """All studies, and their steps."""
 
     def __init__(self, params: Mapping[str, Any]) -> None:
         self.studies = parse_studies(params)
@@ -131,21 +133,23 @@ class Pipeline:
         self.by_job = {step.job: step for step in steps}
         self.by_product = {step.product: step for step in steps}
 
-    def inputs(self, job: str) -> list[str]:
-        """Return the files that a job waits for.
-
-        A step may also read what the steps before it read, so those come too if they are missing.
-        """
-        needs = self.by_job[job].needs
-        missing = (step for step in with_ancestors(needs) if not step.product.exists())
-        return list(dict.fromkeys(str(step.product) for step in [*needs, *missing]))
-
-    def records(self, study: str, *, only_missing: bool) -> list[str]:
-        """Return the files of a study's records.
-
-        A record that exists must stay out of the DAG: Snakemake would compute it again whenever
-        another cell has a shared step rebuilt.
-        """
+    def records(self, study: str) -> list[Step]:
+        """Return the steps that write a study's records."""
         check_names("studies", [study], self.plans)
-        paths = (step.product for step in self.plans[study].records)
-        return [str(path) for path in paths if not (only_missing and path.exists())]
+        return self.plans[study].records
+
+    def missing(self, study: str, *, keep_other_modern: bool = False) -> list[Step]:
+        """Return those that have not run.
+
+        With `keep_other_modern`, a current record will do even if it was made with another modern
+        corpus than this machine would use.
+        """
+        alike = [self.records(study)]
+        if keep_other_modern:
+            settings = self.studies[study]
+            alike += [Plan(study, settings, name).records for name in settings.modern.collections]
+        return [
+            steps[0]
+            for steps in zip(*alike, strict=True)
+            if not any(step.product.exists() for step in steps)
+        ]

@@ -38,4 +38,6 @@ METHOD_VERSIONS = {
     "released": 1,
     "description": 1,
     "raw_description": 1,
+    "own_model": 1,
+    "shard": 1,
 }

@@ -1,5 +1,6 @@
 """What the systems see of a user's tokens: words alone, and in the case that each expects."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -42,7 +43,10 @@ class TextAdapter:
             if not is_spelled(pair.historical) or is_plain_numeral(pair.historical)
         ).table
         transliterates = any(changes_script(*pair) for pair in {*labelled, *dictionary})
-        return cls(language, keeps_case, unspelled | dict(dictionary), transliterates)
+        # A word with several forms is left to the system, which learns from all of them.
+        forms = Counter(pair.historical for pair in set(dictionary))
+        entries = dict(pair for pair in dictionary if forms[pair.historical] == 1)
+        return cls(language, keeps_case, unspelled | entries, transliterates)
 
     def prepare(self, data: TrainingData) -> TrainingData:
         """Return the data as the system is to learn from it."""

@@ -1,7 +1,8 @@
-"""A table of plain text, written as Markdown and as LaTeX."""
+"""A table of plain text, written as Markdown, as LaTeX and as HTML."""
 
 import re
 from collections.abc import Sequence
+from html import escape
 from typing import NamedTuple
 
 _LATEX_COMMANDS = {
@@ -20,6 +21,18 @@ _LATEX_COMMANDS = {
 }
 _LATEX_SPECIAL = re.compile(f"[{re.escape(''.join(_LATEX_COMMANDS))}&%$#_{{}}]")
 _MOST_COLUMNS_AT_EASE = 8
+_STYLE = """
+body { font: 14px/1.4 system-ui, sans-serif; margin: 1.5em; color: #111; background: #fff }
+h1 { font-size: 1.2em }
+table { border-collapse: collapse; font-variant-numeric: tabular-nums }
+th, td { padding: .15em .6em; white-space: nowrap }
+th { position: sticky; top: 0; background: #eee }
+tbody { border-bottom: 1px solid #999 }
+tr:hover td { background: #f3f3f3 }
+.right { text-align: right }
+.left { text-align: left }
+ul { max-width: 60em; padding-left: 1.2em; color: #444 }
+"""
 
 
 class Marked(NamedTuple):
@@ -74,6 +87,25 @@ class Table(NamedTuple):
         lines += [r"\bottomrule", r"\end{tabular}", rf"\caption{{{caption}}}", r"\end{table}", ""]
         return "\n".join(lines)
 
+    def html(self) -> str:
+        """Return a page that needs no other file."""
+
+        def row(tag: str, cells: Line) -> str:
+            placed = zip(self._alignments("left", "right"), map(_html_cell, cells), strict=True)
+            content = "".join(f'<{tag} class="{side}">{cell}</{tag}>' for side, cell in placed)
+            return f"<tr>{content}</tr>"
+
+        title = escape(self.title)
+        lines = [
+            f'<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n<title>{title}</title>',
+            f"<style>{_STYLE}</style>\n<h1>{title}</h1>",
+            f"<table>\n<thead>{row('th', self.header)}</thead>",
+        ]
+        for group in filter(None, self.groups):
+            lines += ["<tbody>", *(row("td", line) for line in group), "</tbody>"]
+        notes = [f"<li>{escape(note)}</li>" for note in self.notes]
+        return "\n".join([*lines, "</table>", "<ul>", *notes, "</ul>", "</html>", ""])
+
     def _alignments(self, left: str, right: str) -> list[str]:
         return [left if index < self.text_columns else right for index in range(len(self.header))]
 
@@ -84,6 +116,13 @@ def _markdown_cell(cell: str | Marked) -> str:
     text, marks = _escape_markdown(cell.text), _escape_markdown(cell.marks)
     # A plain space would let a narrow page break the line between the marks and their number.
     return (f"{marks}\N{NO-BREAK SPACE}" if marks else "") + (f"**{text}**" if cell.bold else text)
+
+
+def _html_cell(cell: str | Marked) -> str:
+    if isinstance(cell, str):
+        return escape(cell)
+    text = f"<b>{escape(cell.text)}</b>" if cell.bold else escape(cell.text)
+    return f"{escape(cell.marks)} {text}".lstrip()
 
 
 def _latex_row(row: Line) -> str:

@@ -89,6 +89,11 @@ class Results:
         order = list(SYSTEMS_UNDER[self.protocol])
         return sorted(kept, key=lambda r: (_size_order(r.n), order.index(r.system)))
 
+    def name_of(self, row: Row) -> str:
+        """Name a row's system, with its modern corpus only if the study's rows have several."""
+        is_ambiguous = row.modern and len({one.modern for one in self.rows} - {None}) > 1
+        return f"{row.system} ({row.modern})" if is_ambiguous else row.system
+
     def published(self, measure: str, corpora: Container[str] | None = None) -> dict[str, float]:
         """Return the printed figures for some corpora, by default the study's."""
         return {

@@ -43,7 +43,7 @@ def write_report(name: str, study: Study) -> str:
     with atomic_folder(folder / "figures") as draft:
         for results in protocols:
             for stem, drawing in build_figures(results).items():
-                (draft / f"{stem}.svg").write_text(drawing, encoding="utf-8")
+                (draft / f"{stem}.svg").write_text(drawing.svg, encoding="utf-8")
     scores = "\n".join(tables[stem].markdown() for stem in _PRINTED if stem in tables)
     return f"\n{scores}\nScores: {folder / 'scores.csv'}\nTables: {folder / 'tables'}\n"
 

@@ -80,7 +80,7 @@ class ScoreCell(WriteRecord):
         predictions = self.predictions.load()
         scores = self._scores([pair.modern for pair in gold], [one.word for one in predictions])
         data = split.load()
-        labels = [pair.historical for pair in chain(*data.labelled, data.dictionary)]
+        labels = [pair.historical for pair in data.labels()]
         seen = seen_in(set(labels), [pair.historical for pair in gold])
         confidences = [entry.confidence for entry in predictions if entry.confidence is not None]
         confident = len(confidences) == len(predictions)

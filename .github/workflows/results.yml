@@ -1,0 +1,64 @@
+# Regenerates the benchmark's results when what they depend on changes. It commits nothing:
+# the new records, tables and dvc.lock are in the artifact. docs/reproducing.md has the rest.
+name: Results
+
+on:
+  push:
+    branches: [main]
+    paths: [params.yaml, workflow/*.tsv, src/respell/experiment/versions.py]
+  pull_request:
+    paths: [params.yaml, workflow/*.tsv, src/respell/experiment/versions.py]
+  workflow_dispatch:
+    inputs:
+      minutes:
+        description: The time budget, in minutes (at most 300)
+        default: "120"
+
+permissions:
+  contents: read
+
+concurrency:
+  group: results-${{ github.ref }}
+
+jobs:
+  regenerate:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 340
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+      - uses: ./.github/actions/environment
+
+      # With the last run's work, this one goes on where that one's budget ended.
+      - uses: actions/cache/restore@v4
+        with:
+          path: work
+          key: work-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: work-
+
+      - name: Regenerate
+        env:
+          MINUTES: ${{ inputs.minutes || '120' }}
+          # A branch's first push has no commit before it, and a forced one may have lost it.
+          BASE: ${{ github.event.pull_request.base.sha || (!github.event.created && !github.event.forced && github.event.before) || 'HEAD' }}
+        run: |
+          rm -rf work/regenerated
+          ./run python -m respell.experiment regenerate --minutes "$MINUTES" --base "$BASE"
+
+      - name: Publish the summary
+        if: ${{ !cancelled() && hashFiles('work/regenerated/summary.md') != '' }}
+        run: cat work/regenerated/summary.md >> "$GITHUB_STEP_SUMMARY"
+
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: results
+          path: work/regenerated
+
+      - uses: actions/cache/save@v4
+        if: ${{ !cancelled() }}
+        with:
+          path: work
+          key: work-${{ github.run_id }}-${{ github.run_attempt }}

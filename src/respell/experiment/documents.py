@@ -1,0 +1,127 @@
+"""From the rows of the corpus sheet that name documents to the jobs that normalize them."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import respell
+from respell.errors import RespellError
+from respell.experiment.catalog import plan_corpus
+from respell.experiment.corpora import Corpus, read_corpora
+from respell.experiment.steps.data import PrepareRawCorpus
+from respell.experiment.steps.documents import NormalizeShard, TrainOnDocuments
+
+NORMALIZED = Path("normalized")
+SHARD_BYTES = 2_000_000
+"""As plain text this is about a minute's work, beside which loading the model is little."""
+MOST_SHARDS = 500
+
+
+class Collection(NamedTuple):
+    """The documents of one row."""
+
+    name: str
+    destination: Path
+    """Named by the model's key, so that no run replaces the output of another."""
+    shards: list[NormalizeShard]
+
+
+def plan_collections() -> list[Collection]:
+    """Return the jobs of each row that has `documents`."""
+    rows = read_corpora().values()
+    collections = [_plan(row, Path(row.documents)) for row in rows if row.documents]
+    if not collections:
+        fix = "Add a row with a file or a folder under `documents`: see docs/collections.md."
+        raise RespellError("no row has documents to normalize", path=Corpus.sheet, fix=fix)
+    return collections
+
+
+def sum_up(collections: list[Collection]) -> tuple[list[str], list[str]]:
+    """Return a line on each collection, and the message of each document that was not read."""
+    lines, errors = [], []
+    for collection in collections:
+        receipts = [shard.load() for shard in collection.shards]
+        failed = [error for receipt in receipts for error in receipt.errors]
+        documents = sum(len(shard.names) for shard in collection.shards)
+        lines.append(
+            f"{collection.name}: {sum(receipt.tokens for receipt in receipts):,} tokens from "
+            f"{documents - len(failed):,} of {documents:,} documents in {collection.destination}"
+        )
+        errors += failed
+    return lines, errors
+
+
+def _plan(row: Corpus, source: Path) -> Collection:
+    documents = _files(row, str(source))
+    others = [file for path in filter(None, (row.labels, row.modern)) for file in _files(row, path)]
+    # Hashing the content would have each job read the whole collection.
+    states = {file: _size_and_date(file) for file in (*documents, *others)}
+    listing = json.dumps([[str(file), *state] for file, state in states.items()])
+    model = TrainOnDocuments(
+        *(row.corpus, row.language, str(source), row.labels, row.modern, _labelled(row)),
+        hashlib.sha256(listing.encode()).hexdigest(),
+        respell.__version__,
+    )
+    folder, destination = source if source.is_dir() else source.parent, NORMALIZED / model.job
+    sizes = {str(file.relative_to(folder)): states[file][0] for file in documents}
+    shards = [
+        NormalizeShard(f"{row.corpus}-{number}", model, names, folder, destination)
+        for number, names in enumerate(deal(sizes), 1)
+    ]
+    _check_distinct(shards)
+    return Collection(row.corpus, destination, shards)
+
+
+def deal(sizes: dict[str, int]) -> Iterator[tuple[str, ...]]:
+    """Cut the documents into runs of about equal size. Neighbours share words, so they stay so."""
+    enough = max(SHARD_BYTES, sum(sizes.values()) / MOST_SHARDS)
+    names, filled = [], 0
+    for name, size in sizes.items():
+        names.append(name)
+        filled += size
+        if filled >= enough:
+            yield tuple(names)
+            names, filled = [], 0
+    if names:
+        yield tuple(names)
+
+
+def _files(row: Corpus, path: str) -> list[Path]:
+    # The readers of all formats would add a quarter of a second to every job of a study.
+    from respell.formats.documents import documents_in
+
+    if not Path(path).exists():
+        fix = f"Correct the row {row.corpus} of {row.sheet}. Paths start at the project's root."
+        raise RespellError("there is no such file or folder", path=path, fix=fix)
+    if NORMALIZED.resolve().is_relative_to(Path(path).resolve()):
+        fix = f"Put the files of the row {row.corpus} in a folder of their own, as under data/."
+        raise RespellError("this folder holds the pipeline's own output", path=path, fix=fix)
+    return documents_in(path)
+
+
+def _size_and_date(file: Path) -> tuple[int, int]:
+    try:
+        status = file.stat()
+    except OSError:
+        return 0, 0  # Reading it will say what is wrong.
+    return status.st_size, status.st_mtime_ns
+
+
+def _labelled(row: Corpus) -> PrepareRawCorpus | None:
+    if not row.files:
+        return None
+    corpus = plan_corpus(row)
+    return PrepareRawCorpus(
+        f"{row.corpus}-nall", corpus.files, corpus.segments, corpus.skip_lines, None
+    )
+
+
+def _check_distinct(shards: list[NormalizeShard]) -> None:
+    sources: dict[Path, str] = {}
+    for shard in shards:
+        for name in shard.names:
+            if (other := sources.setdefault(shard.output(name), name)) != name:
+                cause = f"{other} and {name} would be written to the same file"
+                raise RespellError(cause, path=shard.source, fix="Remove or rename one of them.")

@@ -1,0 +1,66 @@
+"""The committed tables, dvc.lock and the README all say what the committed records say."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from respell.experiment.config import parse_studies
+from respell.experiment.params import read_params
+from respell.experiment.plan import Pipeline
+from respell.experiment.report.curves import BEST_PUBLISHED, MEAN, learning_curves
+from respell.experiment.report.results import Results
+
+
+@pytest.fixture
+def in_root(root, monkeypatch):
+    monkeypatch.chdir(root)
+
+
+def test_every_cell_of_the_benchmark_has_a_current_record(in_root):
+    missing = Pipeline(read_params()).missing("benchmark", keep_other_modern=True)
+    assert [step.label for step in missing] == []
+
+
+def test_the_readme_quotes_the_records(in_root):
+    results = Results("benchmark", parse_studies(read_params())["benchmark"])
+    means = {
+        curve.name: [
+            f"{curve.points[n][MEAN]:.2f}"
+            for n in results.token_sizes
+            if MEAN in curve.points.get(n, {})
+        ]
+        for curve in learning_curves(results)
+    }
+    quoted = [*means["adaptive (open-text)"], *means[BEST_PUBLISHED]]
+    quoted += means["adaptive@wordfreq-no-dev"]
+    readme = Path("README.md").read_text(encoding="utf-8")
+    # Every figure with two decimals, so that a new one cannot go unchecked.
+    assert re.findall(r"\b\d\d\.\d\d\b", readme) == quoted
+
+
+def test_tables_rebuild_from_the_committed_records_alone(call, root, project):
+    for folder in ("released", "benchmark/records", "benchmark/coverage", "benchmark/descriptions"):
+        shutil.copytree(root / "results" / folder, project / "results" / folder)
+    assert call(project, "snakemake", "tables").jobs == {"tables": 1}
+    made = [path for path in Path("results/benchmark").rglob("*") if path.is_file()]
+    assert Path("results/benchmark/tables/against-authors.tex") in made
+    assert [path for path in made if path.read_bytes() != (root / path).read_bytes()] == []
+    committed = [path for path in (root / "results/benchmark").rglob("*") if path.is_file()]
+    assert {path.relative_to(root) for path in committed} == set(made)
+    assert "authors" not in Path("results/benchmark/scores.csv").read_text()
+
+
+def test_dvc_repro_does_nothing_in_a_fresh_clone(call, root, project):
+    for folder in (".dvc", "results", "src"):
+        ignore = shutil.ignore_patterns("tmp", "cache", "demo", "__pycache__")
+        shutil.copytree(root / folder, project / folder, ignore=ignore)
+    for name in ("dvc.yaml", "dvc.lock", ".dvcignore", ".gitignore"):
+        shutil.copy(root / name, project)
+    call(project, "git", "init")
+    call(project, "git", "add", ".")
+    advice = "dvc.lock is out of date: run `./run dvc repro`, and commit what it changes"
+    assert "are up to date" in call(project, "dvc", "status"), advice
+    assert "Running stage" not in call(project, "dvc", "repro")
+    assert call(project, "git", "ls-files", "--modified", "--others", "--exclude-standard") == ""

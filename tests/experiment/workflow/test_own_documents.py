@@ -1,0 +1,96 @@
+"""A user's documents, from a row of the sheet."""
+
+import gzip
+import re
+from pathlib import Path
+
+import pytest
+
+import respell
+from respell.errors import RespellError
+from respell.experiment import documents
+from respell.experiment.documents import deal, plan_collections, sum_up
+from respell.experiment.running.jobs import Jobs
+
+
+def add_row(**cells):
+    sheet = Path("workflow/corpora.tsv")
+    header = sheet.read_text().partition("\n")[0].split("\t")
+    cells = {"corpus": "mine", "language": "en", "name": "My letters"} | cells
+    with sheet.open("a") as file:
+        file.write("\t".join(cells.get(column, "") for column in header) + "\n")
+
+
+@pytest.fixture
+def letters(project):
+    folder = Path("data/my letters")
+    (folder / "1602").mkdir(parents=True)
+    words = re.findall(r"(?m)^[^\t\n]+", Path("workflow/demo/train.tsv").read_text())
+    (folder / "first.txt").write_text(" ".join(words[:400]))
+    (folder / "1602/second.txt.gz").write_bytes(gzip.compress(" ".join(words[400:]).encode()))
+    (folder / "third.txt").write_text("I haue the zwug.\n")
+    return folder
+
+
+def test_documents_without_labels_come_back_and_a_bad_one_is_named(call, project, letters):
+    (letters / "scan.pdf").write_bytes(b"%PDF-1.7\n\0\0")
+    add_row(documents=str(letters))
+    output = call(project, "snakemake", "normalize", check=False)
+    folder = Path(re.search(r"mine: [\d,]+ tokens from 3 of 4 documents in (\S+)", output)[1])
+    assert re.search(r"data/my letters/scan.pdf: .*PDF", output)
+    assert (folder / "third.txt").read_text().startswith("I have the ")
+    assert (folder / "1602/second.txt").is_file()
+
+
+def test_shards_with_labels_give_what_one_command_gives(letters, build, params, monkeypatch):
+    monkeypatch.setattr(documents, "SHARD_BYTES", 100)
+    Path("data/labels.tsv").write_text("zwug\tletter\n")
+    add_row(documents=str(letters), labels="data/labels.tsv", files="workflow/demo/{part}.tsv")
+    [collection] = plan_collections()
+    assert len(Jobs(params).shards(only_missing=True)) == len(collection.shards) == 3
+    for shard in collection.shards:
+        build(shard)
+    assert sum_up([collection])[1] == []
+    assert Jobs(params).shards(only_missing=True) == []
+    assert (collection.destination / "third.txt").read_text() == "I have the letter.\n"
+
+    respell.load(collection.shards[0].model.product.parent).normalize_files(letters, "at-once")
+    for name in ("first.txt", "1602/second.txt", "third.txt"):
+        assert (collection.destination / name).read_text() == Path("at-once", name).read_text()
+
+
+def test_an_edited_document_gets_a_new_folder(letters):
+    add_row(documents=str(letters))
+    before = plan_collections()[0].destination
+    assert plan_collections()[0].destination == before
+    (letters / "third.txt").write_text("More.\n")
+    assert plan_collections()[0].destination != before
+
+
+def test_shards_keep_the_order_and_are_few():
+    sizes = {f"page {number}": 700_000 + number for number in range(5000)}
+    shards = list(deal(sizes))
+    assert [name for shard in shards for name in shard] == list(sizes)
+    assert 400 < len(shards) <= documents.MOST_SHARDS
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ({"files": "workflow/demo/{part}.tsv"}, "no row has documents"),
+        ({"documents": "data/nowhere"}, "data/nowhere: there is no such file or folder"),
+        ({"documents": "."}, "the pipeline's own output"),
+        ({"labels": "data/labels.tsv"}, r"line \d+: .*name the `documents`"),
+    ],
+)
+def test_a_wrong_row(project, row, message):
+    add_row(**row)
+    with pytest.raises(RespellError, match=message):
+        plan_collections()
+
+
+def test_a_study_cannot_score_documents(letters, params, plan):
+    add_row(documents=str(letters))
+    params["demo"]["grid"][0]["corpora"] = ["mine"]
+    with pytest.raises(RespellError, match="no labelled `files`"):
+        plan()
