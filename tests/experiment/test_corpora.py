@@ -72,7 +72,7 @@ def test_corpus_without_words(tmp_path):
         ("x\tde\tX\tone.txt\t\t\tMIT\tme", r"line \d+: .*needs \{part\}"),
         ("x\tde\tX\t{part}\tlines\t\tMIT\tme", "segments: Input should be 'sentences' or"),
         ("x\tde\tX\t{part}\t\t\tMIT\tme\t" + "0" * 64, "give 3 checksums, or none"),
-        ("x\tde\tX\t{part}", "licence: Field required"),
+        ("x\tde", "name: Field required"),
         ("x de X {part} MIT me", "with a tab between them: corpus, language"),
         ("de\tde\tX\t{part}\t\t\tMIT\tme", "two rows are called de"),
     ],

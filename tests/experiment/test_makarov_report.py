@@ -298,13 +298,15 @@ def test_figures_draw_the_records(filled):
 
 
 def test_figures_of_all_systems_have_each_of_them(filled):
-    systems = {row.system for row in filled.rows if row.n == "1000"}
     curves = draw("all-learning-curves", filled).axes[0].lines
-    assert {line.get_label().split()[0] for line in curves} >= systems
+    assert {line.get_label(): line.get_ydata()[2] for line in curves} == {
+        "hmm (open-text)": 70,
+        "adaptive (open-text)": 80,
+    }
     panel = draw("accuracy-against-cpu", filled).axes[1]
     points = {line.get_label(): tuple(line.get_xydata()[0]) for line in panel.lines}
-    assert (panel.get_title(), points.keys()) == ("1,000 labelled tokens", systems)
-    assert points["adaptive"] == (1, 80)
+    assert panel.get_title() == "1,000 labelled tokens"
+    assert points == {"hmm": (1, 70), "adaptive": (1, 80)}
 
 
 def test_figures_are_opaque_and_the_same_whatever_the_users_settings(filled):

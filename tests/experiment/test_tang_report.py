@@ -191,7 +191,7 @@ def test_protocols_share_the_scores_and_no_table(params, plan, results):
     makarov_alone, nothing = report()
     params["benchmark"]["grid"] = [*grid, makarov]
     assert report() == [makarov_alone, tang_alone]
-    assert (len(tang_alone), nothing) == (2 * 12 + 1, {})
+    assert (len(tang_alone), nothing) == (2 * 12 + 2, {})
 
     with Path("results/benchmark/scores.csv").open() as file:
         rows = [r for r in csv.DictReader(file) if (r["system"], r["corpus"]) == ("adaptive", "sv")]

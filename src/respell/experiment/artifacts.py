@@ -13,7 +13,16 @@ def gather_artifacts(plan: Plan) -> Path:
     """Copy the predictions, models and modern text of a study that are in `work/`."""
     destination = Path("artifacts", plan.folder.name)
     destination.mkdir(parents=True, exist_ok=True)
+    _hide_from_git(destination)
     for step in with_ancestors(plan.records):
         if isinstance(step, Train | TrainLstm | PrepareModern) and step.product.exists():
             shutil.copytree(step.folder, destination / step.method / step.job, dirs_exist_ok=True)
     return destination
+
+
+def _hide_from_git(folder: Path) -> None:
+    """It holds corpus text. A pattern for all studies would also hide their .dvc files from DVC."""
+    ignored, entry = folder.with_name(".gitignore"), f"/{folder.name}"
+    if not ignored.exists() or entry not in ignored.read_text().splitlines():
+        with ignored.open("a") as file:
+            file.write(f"{entry}\n")

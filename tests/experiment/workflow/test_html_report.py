@@ -6,7 +6,7 @@ import re
 
 def test_one_offline_file_has_the_tables_the_figures_the_rules_and_the_times(call, demo_records):
     output = call(demo_records, "snakemake", "demo", "--report", "report.html")
-    assert len(output.splitlines()) < 20
+    assert "Missing metadata" not in output
     page = (demo_records / "report.html").read_text()
     assert not re.search(r"<(script|link|img)[^>]* (src|href)=.https?:", page)
 

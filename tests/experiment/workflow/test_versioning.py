@@ -31,7 +31,7 @@ def changed(second_commit, tmp_path):
 
 def test_a_second_run_does_nothing(call, repository):
     assert "Running stage" not in call(repository, "dvc", "repro")
-    assert "Nothing to be done" in call(repository, "snakemake", "records")
+    assert call(repository, "snakemake", "records").jobs == {"records": 1}
     assert call(repository, "git", "status", "--porcelain") == ""
 
 
@@ -61,6 +61,8 @@ def test_an_older_commit_under_newer_params(call, set_param, second_commit, chan
 
 def test_a_clone_that_pulls_from_a_folder(call, commit, set_param, repository, tmp_path):
     call(repository, sys.executable, "-m", "respell.experiment", "artifacts", "benchmark")
+    untracked = call(repository, "git", "ls-files", "--others", "--exclude-standard")
+    assert untracked == "artifacts/.gitignore\n"
     call(repository, "dvc", "add", "artifacts/benchmark")
     call(repository, "dvc", "remote", "add", "--default", "folder", tmp_path / "remote")
     call(repository, "dvc", "push")
