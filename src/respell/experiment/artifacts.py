@@ -21,7 +21,7 @@ def gather_artifacts(plan: Plan) -> Path:
 
 
 def _hide_from_git(folder: Path) -> None:
-    """It holds corpus text. A pattern for all studies would also hide their .dvc files from DVC."""
+    """Keep corpus text out of git. One pattern for all studies would hide .dvc files from DVC."""
     ignored, entry = folder.with_name(".gitignore"), f"/{folder.name}"
     if not ignored.exists() or entry not in ignored.read_text().splitlines():
         with ignored.open("a") as file:
