@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
-from respell.experiment.report.figures.style import add_side_legend, system_style
+from respell.experiment.report.figures.style import TRIVIAL, add_side_legend, system_style
 from respell.experiment.report.results import Results
 
 _SIZES = ("0", "1000", "5000")
@@ -21,10 +21,15 @@ class _Point(NamedTuple):
 
 
 def draw_accuracy_against_cpu(results: Results) -> Figure | None:
-    """Draw a panel for few labels and for many, with means over the corpora."""
+    """Draw the means over the corpora for few labels and for many, and below that more closely."""
     sizes = [n for n in _SIZES if n in results.sizes] or results.token_sizes[-len(_SIZES) :]
     panels = {f"{_labels(n)} labelled tokens": _points(results, n, results.corpora) for n in sizes}
-    return _draw(panels, f"mean over {', '.join(results.corpora)}", columns=3)
+    closer = {
+        f"{title},\nwithout {' and '.join(TRIVIAL)}": [x for x in points if x.system not in TRIVIAL]
+        for title, points in panels.items()
+    }
+    what = f"mean over {', '.join(results.corpora)}"
+    return _draw(panels | closer, what, columns=sum(map(bool, panels.values())))
 
 
 def draw_tang_accuracy_against_cpu(results: Results) -> Figure | None:
@@ -68,7 +73,9 @@ def _scatter(panel: Axes, points: list[_Point]) -> None:
         style: dict[str, Any] = system_style(point.system) | {"linestyle": "", "markersize": 7}
         panel.plot(point.seconds, point.accuracy, label=point.name, **style)
     panel.set_xscale("log")
-    panel.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
+    seconds = [point.seconds for point in points]
+    is_wide = max(seconds) > 50 * min(seconds)
+    panel.xaxis.set_major_locator(LogLocator(subs=(1,) if is_wide else (1, 2, 3, 5)))
     panel.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
     panel.xaxis.set_minor_formatter(NullFormatter())
     panel.margins(0.1)

@@ -20,6 +20,7 @@ from respell.experiment.report.figures.style import (
     GREEN,
     ORANGE,
     PURPLE,
+    TRIVIAL,
     add_legend,
     add_side_legend,
     corpus_panels,
@@ -67,9 +68,9 @@ def draw_all_learning_curves(results: Results) -> Figure | None:
         return None
     figure = Figure(figsize=(11.5, 5.2))
     whole = figure.add_subplot(1, 2, 1, title="All systems")
-    close = figure.add_subplot(1, 2, 2, title="Without identity and lookup")
+    close = figure.add_subplot(1, 2, 2, title=f"Without {' and '.join(TRIVIAL)}")
     for curve in curves:
-        for panel in [whole] if curve.system in ("identity", "lookup") else [whole, close]:
+        for panel in [whole] if curve.system in TRIVIAL else [whole, close]:
             _plot(panel, curve, _values(curve, sizes, corpus))
     _label_axes(figure, sizes)
     figure.supylabel(f"test word accuracy (%), mean over {', '.join(results.corpora)}")

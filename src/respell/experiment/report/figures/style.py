@@ -51,6 +51,8 @@ _FAMILIES: dict[str, tuple[str, ...]] = {
     ORANGE: ("csmt-style", "norma-style"),
     "0.45": ("lookup", "identity"),
 }
+TRIVIAL = ("identity", "lookup")
+"""They lie so far below the others that they would squeeze them together."""
 _MARKERS = "os^vDP"
 _LINES = ("-", "--", ":")
 _COLUMNS = 4
