@@ -54,7 +54,7 @@ for target, study in {"all": "benchmark", **{name: name for name in config}}.ite
         params:
             study=study,
         shell:
-            RESPELL + " report {params.study}"
+            "python -m respell.experiment --log {log:q} report {params.study}"
 
 
 rule records:
@@ -72,7 +72,7 @@ rule tables:
     conda:
         ENVIRONMENT
     shell:
-        RESPELL + " report"
+        "python -m respell.experiment --log {log:q} report"
 
 
 rule normalize:
@@ -85,7 +85,7 @@ rule normalize:
     conda:
         ENVIRONMENT
     shell:
-        RESPELL + " normalized"
+        "python -m respell.experiment --log {log:q} normalized"
 
 
 rule default_ranker:

@@ -11,7 +11,9 @@ on:
   workflow_dispatch:
     inputs:
       minutes:
-        description: The time budget, in minutes (at most 300)
+        description: The time budget, in minutes
+        type: choice
+        options: ["15", "60", "120", "300"]
         default: "120"
 
 permissions:
@@ -43,9 +45,7 @@ jobs:
           MINUTES: ${{ inputs.minutes || '120' }}
           # A branch's first push has no commit before it, and a forced one may have lost it.
           BASE: ${{ github.event.pull_request.base.sha || (!github.event.created && !github.event.forced && github.event.before) || 'HEAD' }}
-        run: |
-          rm -rf work/regenerated
-          ./run python -m respell.experiment regenerate --minutes "$MINUTES" --base "$BASE"
+        run: ./run python -m respell.experiment regenerate --minutes "$MINUTES" --base "$BASE"
 
       - name: Publish the summary
         if: ${{ !cancelled() && hashFiles('work/regenerated/summary.md') != '' }}

@@ -7,7 +7,7 @@ from respell.experiment.machine import usable_cores, usable_memory_mb
 from respell.experiment.params import read_params
 from respell.experiment.plan import PARAMS_VARIABLE
 from respell.experiment.running.jobs import Jobs
-from respell.experiment.running.recovery import join_runs
+from respell.experiment.running.recovery import live_run
 
 
 def call_or_exit(function, *arguments, **options):
@@ -27,11 +27,10 @@ configfile: "params.yaml"
 JOBS = call_or_exit(Jobs, config)
 os.environ[PARAMS_VARIABLE] = json.dumps(config)
 if workflow.is_main_process:
-    THIS_RUN = join_runs()
+    THIS_RUN = live_run(clear_up=True)
 
 # ./run builds this environment, adds the rest of envs/ to it, and runs every job in it.
 ENVIRONMENT = os.path.join(workflow.basedir, "envs", "environment.yml")
-RESPELL = "python -m respell.experiment --log {log:q}"
 
 # Snakemake does not tell a workflow that a report is asked for.
 OPTIONS = {argument.partition("=")[0] for argument in sys.argv}
@@ -54,7 +53,7 @@ wildcard_constraints:
 
 
 def steps_before(wildcards):
-    return JOBS.inputs(wildcards.job, direct=ONLY_REPORTS)
+    return call_or_exit(JOBS.inputs, wildcards.job, direct=ONLY_REPORTS)
 
 
 def turn(wildcards):

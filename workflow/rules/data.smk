@@ -1,5 +1,5 @@
-# Find files in the project or the mirror, or download them, and verify their checksums.
 use rule run_step as retrieve_files with:
+    """Find files in the project or the mirror, or download them, and verify their checksums."""
     output:
         product="work/files/{job}/verified.txt",
     log:
@@ -9,8 +9,8 @@ use rule run_step as retrieve_files with:
         downloads=1,
 
 
-# Apply the benchmark's preprocessing and segmentation.
 use rule run_step as prepare_corpus with:
+    """Apply the benchmark's preprocessing and segmentation."""
     output:
         product="work/corpus/{job}/test.tsv",
         train="work/corpus/{job}/train.tsv",
@@ -19,8 +19,8 @@ use rule run_step as prepare_corpus with:
         "work/logs/corpus/{job}.log",
 
 
-# Segment a corpus with its case and punctuation, and move test tokens if it is a resplit.
 use rule run_step as prepare_raw_corpus with:
+    """Segment a corpus with its case and punctuation, and move test tokens if it is a resplit."""
     output:
         product="work/raw_corpus/{job}/test.tsv",
         train="work/raw_corpus/{job}/train.tsv",
@@ -29,8 +29,8 @@ use rule run_step as prepare_raw_corpus with:
         "work/logs/raw_corpus/{job}.log",
 
 
-# Draw the labelled, unlabelled and dev data for one n and seed.
 use rule run_step as split_corpus with:
+    """Draw the labelled, unlabelled and dev data for one n and seed."""
     output:
         product="work/split/{job}/split.json",
     log:

@@ -1,5 +1,5 @@
-# Fetch parts of a dump and extract their paragraphs, up to the token budget.
 use rule run_step as extract_wikipedia with:
+    """Fetch parts of a dump and extract their paragraphs, up to the token budget."""
     output:
         product="work/wikipedia/{job}/paragraphs.txt",
     log:
@@ -9,8 +9,8 @@ use rule run_step as extract_wikipedia with:
         downloads=1,
 
 
-# Tokenize, filter, decontaminate and count the modern text and word lists.
 use rule run_step as prepare_modern with:
+    """Tokenize, filter, decontaminate and count the modern text and word lists."""
     output:
         product="work/modern/{job}/counts.npz",
         text="work/modern/{job}/text.txt",
@@ -19,32 +19,32 @@ use rule run_step as prepare_modern with:
         "work/logs/modern/{job}.log",
 
 
-# Build a minimal acceptor for each frequency band.
 use rule run_step as build_bands with:
+    """Build a minimal acceptor for each frequency band."""
     output:
         product="work/bands/{job}/bands.npz",
     log:
         "work/logs/bands/{job}.log",
 
 
-# Find the modern words nearest to each historical one.
 use rule run_step as search_candidates with:
+    """Find the modern words nearest to each historical one."""
     output:
         product="work/candidates/{job}/candidates.npz",
     log:
         "work/logs/candidates/{job}.log",
 
 
-# Train a KenLM model with lmplz.
 use rule run_step as train_ngrams with:
+    """Train a KenLM model with lmplz."""
     output:
         product="work/ngrams/{job}/model.bin",
     log:
         "work/logs/ngrams/{job}.log",
 
 
-# Train a word or character LSTM language model.
 use rule run_step as train_lstm with:
+    """Train a word or character LSTM language model."""
     output:
         product="work/lstm/{job}/model.npz",
     log:

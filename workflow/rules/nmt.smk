@@ -1,5 +1,5 @@
-# Train an encoder-decoder, and decode. Its checkpoints are no output, so they survive a kill.
 use rule run_step as train_nmt with:
+    """Train an encoder-decoder, and decode. Its checkpoints are no output, so they survive a kill."""
     output:
         product="work/nmt/{job}/predictions.tsv",
         dev="work/nmt/{job}/dev.tsv",
@@ -10,8 +10,8 @@ use rule run_step as train_nmt with:
         "work/logs/nmt/{job}.log",
 
 
-# Copy the words that training mostly left unchanged, and keep a model's other predictions.
 use rule run_step as apply_hybrid with:
+    """Copy the words that training mostly left unchanged, and keep a model's other predictions."""
     output:
         product="work/hybrid/{job}/predictions.tsv",
         dev="work/hybrid/{job}/dev.tsv",

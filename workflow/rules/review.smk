@@ -1,5 +1,5 @@
-# Train the adaptive model without labels, and choose the words to review.
 use rule run_step as survey_text with:
+    """Train the adaptive model without labels, and choose the words to review."""
     output:
         product="work/survey/{job}/predictions.tsv",
         usage="work/survey/{job}/usage.json",
@@ -8,8 +8,8 @@ use rule run_step as survey_text with:
         "work/logs/survey/{job}.log",
 
 
-# Answer a review sheet, or label random tokens, from the gold of the training set.
 use rule run_step as simulate_user with:
+    """Answer a review sheet, or label random tokens, from the gold of the training set."""
     output:
         product="work/labelling/{job}/split.json",
     log:

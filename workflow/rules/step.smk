@@ -13,4 +13,4 @@ rule run_step:
         runtime=requested("minutes"),
         gpu=requested("gpus"),
     shell:
-        RESPELL + " step {output.product:q}"
+        "python -m respell.experiment --log {log:q} step {output.product:q}"

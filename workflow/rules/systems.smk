@@ -1,5 +1,5 @@
-# Run identity or lookup.
 use rule run_step as apply_baseline with:
+    """Run identity or lookup."""
     output:
         product="work/baseline/{job}/predictions.tsv",
         usage="work/baseline/{job}/usage.json",
@@ -7,8 +7,8 @@ use rule run_step as apply_baseline with:
         "work/logs/baseline/{job}.log",
 
 
-# Train the neural HMM by EM, and decode. Its checkpoints are no output, so they survive a kill.
 use rule run_step as train_hmm with:
+    """Train the neural HMM by EM, and decode. Its checkpoints are no output, so they survive a kill."""
     output:
         product="work/hmm/{job}/predictions.tsv",
         usage="work/hmm/{job}/usage.json",
@@ -17,8 +17,8 @@ use rule run_step as train_hmm with:
         "work/logs/hmm/{job}.log",
 
 
-# Train the RNN LM-based model by hard EM, and decode. It resumes in the same way.
 use rule run_step as train_rnn with:
+    """Train the RNN LM-based model by hard EM, and decode. It resumes in the same way."""
     output:
         product="work/rnn/{job}/predictions.tsv",
         usage="work/rnn/{job}/usage.json",
@@ -27,8 +27,8 @@ use rule run_step as train_rnn with:
         "work/logs/rnn/{job}.log",
 
 
-# Train the direct model on a generative model's posteriors.
 use rule run_step as train_direct with:
+    """Train the direct model on a generative model's posteriors."""
     output:
         product="work/direct/{job}/model.npz",
         usage="work/direct/{job}/usage.json",
@@ -36,8 +36,8 @@ use rule run_step as train_direct with:
         "work/logs/direct/{job}.log",
 
 
-# Decode with the direct model, and rerank each word's beam.
 use rule run_step as rerank_words with:
+    """Decode with the direct model, and rerank each word's beam."""
     output:
         product="work/rerank_words/{job}/predictions.tsv",
         usage="work/rerank_words/{job}/usage.json",
@@ -45,8 +45,8 @@ use rule run_step as rerank_words with:
         "work/logs/rerank_words/{job}.log",
 
 
-# Decode with a generative model, and rerank each sentence's hypotheses.
 use rule run_step as rerank_sentences with:
+    """Decode with a generative model, and rerank each sentence's hypotheses."""
     output:
         product="work/rerank_sentences/{job}/predictions.tsv",
         usage="work/rerank_sentences/{job}/usage.json",

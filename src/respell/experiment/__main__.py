@@ -1,7 +1,6 @@
 """What rules call: `python -m respell.experiment`, from the root of the project."""
 
 import argparse
-import errno
 import json
 import logging
 import os
@@ -21,10 +20,13 @@ from respell.experiment.report.results import Results
 from respell.experiment.report.tang.examples import write_examples
 from respell.experiment.running.estimate import estimate
 from respell.experiment.running.jobs import find_step
+from respell.experiment.running.recovery import live_run
 from respell.experiment.running.regenerate import OUTPUT, regenerate
 from respell.experiment.usage import Usage
+from respell.files import NO_SPACE
 
 log = logging.getLogger("respell")
+_IF_FULL = "Free some space, and run the same command again."
 
 
 def main() -> None:
@@ -39,11 +41,9 @@ def main() -> None:
     except (BrokenPipeError, KeyboardInterrupt):
         sys.exit(1)
     except OSError as error:
-        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
-        fix = "Free some space, and run the same command again." if is_full else None
-        log.error(
-            "error: %s", RespellError(error.strerror or str(error), path=error.filename, fix=fix)
-        )
+        fix = _IF_FULL if error.errno in NO_SPACE else None
+        cause = error.strerror or str(error)
+        log.error("error: %s", RespellError(cause, path=error.filename, fix=fix))
         sys.exit(1)
     except Exception:
         log.exception("failed")
@@ -101,7 +101,8 @@ def _positive(text: str) -> int:
 def _step(params: dict[str, Any], arguments: argparse.Namespace) -> None:
     step = find_step(params, arguments.product)
     log.info("%s %s", step.method, step.job)
-    step.run()
+    with live_run(clear_up=False):
+        step.run()
     usage = Usage.so_far(None)
     log.info("wrote %s (%s CPU s, %s MB)", step.product, usage.cpu_seconds, usage.peak_memory_mb)
 
@@ -112,7 +113,8 @@ def _report(params: dict[str, Any], arguments: argparse.Namespace) -> None:
 
     with_records = [name for name in params if (RESULTS / name / "records").is_dir()]
     for name in [arguments.study] if arguments.study else with_records:
-        print(write_report(name, _study(params, name)))
+        with live_run(clear_up=False):
+            print(write_report(name, _study(params, name)))
 
 
 def _compare(params: dict[str, Any], arguments: argparse.Namespace) -> None:
@@ -131,7 +133,9 @@ def _estimate(params: dict[str, Any], arguments: argparse.Namespace) -> None:
 
 def _regenerate(params: dict[str, Any], arguments: argparse.Namespace) -> None:
     # The run has a process group of its own, which only a way out through `finally` would end.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(ending) != signal.SIG_IGN:
+            signal.signal(ending, signal.default_int_handler)
     print(regenerate(params, arguments.base, arguments.minutes))
     print(f"The summary, with the whole of each part: {OUTPUT}")
 
@@ -140,7 +144,8 @@ def _normalized(params: dict[str, Any], arguments: argparse.Namespace) -> None:
     lines, errors = sum_up(plan_collections())
     print("\n".join(lines), flush=True)
     if errors:
-        raise RespellError("these documents were not normalized:\n" + "\n".join(errors))
+        fix = "Mend or remove them, and run the same command again."
+        raise RespellError("these documents were not normalized:\n" + "\n".join(errors), fix=fix)
 
 
 def _artifacts(params: dict[str, Any], arguments: argparse.Namespace) -> None:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +12,9 @@ from respell.errors import RespellError
 from respell.experiment.catalog import plan_corpus
 from respell.experiment.corpora import Corpus, read_corpora
 from respell.experiment.steps.data import PrepareRawCorpus
-from respell.experiment.steps.documents import NormalizeShard, TrainOnDocuments
+from respell.experiment.steps.documents import NormalizeShard, TrainOnDocuments, find_documents
+from respell.experiment.store import checksum
+from respell.experiment.versions import METHOD_VERSIONS
 
 NORMALIZED = Path("normalized")
 SHARD_BYTES = 2_000_000
@@ -30,39 +33,39 @@ class Collection(NamedTuple):
 
 def plan_collections() -> list[Collection]:
     """Return the jobs of each row that has `documents`."""
-    rows = read_corpora().values()
-    collections = [_plan(row, Path(row.documents)) for row in rows if row.documents]
-    if not collections:
-        fix = "Add a row with a file or a folder under `documents`: see docs/collections.md."
-        raise RespellError("no row has documents to normalize", path=Corpus.sheet, fix=fix)
-    return collections
+    return [_plan(row, row.documents) for row in read_corpora().values() if row.documents]
 
 
 def sum_up(collections: list[Collection]) -> tuple[list[str], list[str]]:
-    """Return a line on each collection, and the message of each document that was not read."""
+    """Return a line on each collection, and the message of each document that was not read.
+
+    A shard with such a document no longer counts as done, so that the next run tries it again.
+    """
     lines, errors = [], []
     for collection in collections:
-        receipts = [shard.load() for shard in collection.shards]
-        failed = [error for receipt in receipts for error in receipt.errors]
+        failed = []
+        for shard in collection.shards:
+            if messages := shard.errors():
+                failed += messages
+                shard.product.unlink()
         documents = sum(len(shard.names) for shard in collection.shards)
-        lines.append(
-            f"{collection.name}: {sum(receipt.tokens for receipt in receipts):,} tokens from "
-            f"{documents - len(failed):,} of {documents:,} documents in {collection.destination}"
-        )
+        done = f"{documents - len(failed):,} of {documents:,} documents"
+        lines.append(f"{collection.name}: {done} are in {collection.destination}")
         errors += failed
     return lines, errors
 
 
-def _plan(row: Corpus, source: Path) -> Collection:
-    documents = _files(row, str(source))
-    others = [file for path in filter(None, (row.labels, row.modern)) for file in _files(row, path)]
+def _plan(row: Corpus, named: str) -> Collection:
+    source = Path(_existing(row, named))
+    labels, modern = (path and _existing(row, path) for path in (row.labels, row.modern))
+    documents = find_documents(str(source), [labels, modern])
+    others = [file for path in filter(None, (labels, modern)) for file in find_documents(path)]
     # Hashing the content would have each job read the whole collection.
     states = {file: _size_and_date(file) for file in (*documents, *others)}
-    listing = json.dumps([[str(file), *state] for file, state in states.items()])
+    listing = json.dumps([_package(), *([str(file), *state] for file, state in states.items())])
     model = TrainOnDocuments(
-        *(row.corpus, row.language, str(source), row.labels, row.modern, _labelled(row)),
+        *(row.corpus, row.language, str(source), labels, modern, _labelled(row)),
         hashlib.sha256(listing.encode()).hexdigest(),
-        respell.__version__,
     )
     folder, destination = source if source.is_dir() else source.parent, NORMALIZED / model.job
     sizes = {str(file.relative_to(folder)): states[file][0] for file in documents}
@@ -88,17 +91,24 @@ def deal(sizes: dict[str, int]) -> Iterator[tuple[str, ...]]:
         yield tuple(names)
 
 
-def _files(row: Corpus, path: str) -> list[Path]:
-    # The readers of all formats would add a quarter of a second to every job of a study.
-    from respell.formats.documents import documents_in
-
-    if not Path(path).exists():
+def _existing(row: Corpus, path: str) -> str:
+    """Return a path as the disk spells it. Sheets are read in NFC, and macOS names files in NFD."""
+    spellings = (path, unicodedata.normalize("NFD", path))
+    found = next((one for one in spellings if Path(one).exists()), None)
+    if found is None:
         fix = f"Correct the row {row.corpus} of {row.sheet}. Paths start at the project's root."
         raise RespellError("there is no such file or folder", path=path, fix=fix)
-    if NORMALIZED.resolve().is_relative_to(Path(path).resolve()):
+    if NORMALIZED.resolve().is_relative_to(Path(found).resolve()):
         fix = f"Put the files of the row {row.corpus} in a folder of their own, as under data/."
         raise RespellError("this folder holds the pipeline's own output", path=path, fix=fix)
-    return documents_in(path)
+    return found
+
+
+def _package() -> list[object]:
+    """Return what the output depends on besides the user's files."""
+    weights = sorted(Path(respell.__file__).parent.glob("models/adaptive/*.json"))
+    methods = [METHOD_VERSIONS[method] for method in ("adaptive", "shard")]
+    return [respell.__version__, *methods, *map(checksum, weights)]
 
 
 def _size_and_date(file: Path) -> tuple[int, int]:

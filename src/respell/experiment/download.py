@@ -10,6 +10,7 @@ from http import HTTPStatus
 from pathlib import Path
 
 from respell.errors import RespellError
+from respell.files import NO_SPACE
 
 log = logging.getLogger(__name__)
 
@@ -48,6 +49,8 @@ def download(url: str, partial: Path) -> None:
                 raise RespellError(f"cannot download {url}: {error}", fix=fix) from None
             reason = str(error)
         except (OSError, http.client.HTTPException) as error:
+            if isinstance(error, OSError) and error.errno in NO_SPACE:
+                raise
             reason = str(getattr(error, "reason", error))
             if isinstance(error, urllib.error.URLError) and not answered:
                 raise RespellError(f"cannot reach {url}: {reason}", fix=_OFFLINE_ADVICE) from None

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field, StringConstraints, ValidationError, model
 
 from respell.errors import RespellError
 from respell.files import read_lines
+from respell.formats.tables import tsv_rows
 
 Checksum = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
 _MEASURES_IN_WORDS = ("period", "segmented")
@@ -79,14 +80,15 @@ Row = TypeVar("Row", bound=SheetRow)
 def read_sheet(row_type: type[Row], project: Path = Path()) -> list[Row]:
     """Read the sheet of a kind of row. An empty cell takes its column's default."""
     path = project / row_type.sheet
-    lines = [(number, line) for number, line in enumerate(read_lines(path), 1) if line.strip()]
-    header = lines[0][1].split("\t") if lines else []
+    # A spreadsheet quotes some cells, and fills short rows up with empty ones.
+    every_line = tsv_rows((line.rstrip() for line in read_lines(path)), quoted=True)
+    lines = [line for line in every_line if any(line.cells)]
+    header = lines[0].cells if lines else []
     if not header or set(header) - set(row_type.model_fields):
         fix = f"The columns are: {', '.join(row_type.model_fields)}."
         raise RespellError(f"unknown columns in the header {header}", path=path, line=1, fix=fix)
     rows = []
-    for number, line in lines[1:]:
-        cells = [cell.strip() for cell in line.rstrip().split("\t")]
+    for number, cells in lines[1:]:
         if len(cells) > len(header):
             cause = f"{len(cells)} cells under {len(header)} columns"
             raise RespellError(cause, path=path, line=number)

@@ -36,27 +36,36 @@ def test_documents_without_labels_come_back_and_a_bad_one_is_named(call, project
     (letters / "scan.pdf").write_bytes(b"%PDF-1.7\n\0\0")
     add_row(documents=str(letters))
     output = call(project, "snakemake", "normalize", check=False)
-    folder = Path(re.search(r"mine: [\d,]+ tokens from 3 of 4 documents in (\S+)", output)[1])
+    folder = Path(re.search(r"mine: 3 of 4 documents are in (\S+)", output)[1])
     assert re.search(r"data/my letters/scan.pdf: .*PDF", output)
     assert (folder / "third.txt").read_text().startswith("I have the ")
     assert (folder / "1602/second.txt").is_file()
+    assert not list(folder.glob(".shards/*")), "the next run must try the bad file again"
 
 
 def test_shards_with_labels_give_what_one_command_gives(letters, build, params, monkeypatch):
     monkeypatch.setattr(documents, "SHARD_BYTES", 100)
-    Path("data/labels.tsv").write_text("zwug\tletter\n")
-    add_row(documents=str(letters), labels="data/labels.tsv", files="workflow/demo/{part}.tsv")
+    labels = letters / "labels.tsv"
+    labels.write_text("zwug\tletter\n")
+    add_row(documents=str(letters), labels=str(labels), files="workflow/demo/{part}.tsv")
     [collection] = plan_collections()
     assert len(Jobs(params).shards(only_missing=True)) == len(collection.shards) == 3
-    for shard in collection.shards:
-        build(shard)
+    *_, shard = map(build, collection.shards)
     assert sum_up([collection])[1] == []
     assert Jobs(params).shards(only_missing=True) == []
     assert (collection.destination / "third.txt").read_text() == "I have the letter.\n"
 
     respell.load(collection.shards[0].model.product.parent).normalize_files(letters, "at-once")
+    assert not (collection.destination / labels.name).exists()
     for name in ("first.txt", "1602/second.txt", "third.txt"):
         assert (collection.destination / name).read_text() == Path("at-once", name).read_text()
+
+    # As under --forceall, where Snakemake removes each job's product first.
+    (collection.destination / "third.txt").write_text("Corrected.\n")
+    for step in (shard.model, shard):
+        step.product.unlink()
+        step.run()
+    assert (collection.destination / "third.txt").read_text() == "Corrected.\n"
 
 
 def test_an_edited_document_gets_a_new_folder(letters):
@@ -83,10 +92,16 @@ def test_shards_keep_the_order_and_are_few():
         ({"labels": "data/labels.tsv"}, r"line \d+: .*name the `documents`"),
     ],
 )
-def test_a_wrong_row(project, row, message):
+def test_a_wrong_row(params, row, message):
     add_row(**row)
     with pytest.raises(RespellError, match=message):
-        plan_collections()
+        Jobs({"demo": params["demo"]}).shards(only_missing=True)
+
+
+def test_a_row_as_a_spreadsheet_saves_it_and_a_folder_as_macos_names_it(letters):
+    letters.rename("data/Briefe, Mu\u0308ller")
+    add_row(documents='"data/Briefe, M\u00fcller"', modern="\t\t")
+    assert [len(shard.names) for shard in plan_collections()[0].shards] == [3]
 
 
 def test_a_study_cannot_score_documents(letters, params, plan):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from respell.experiment.running.recovery import join_runs
+from respell.experiment.running.recovery import live_run
 
 
 def dates(folder, pattern):
@@ -41,10 +41,9 @@ def resumed(demo, copy_project, start, call, tmp_path_factory):
 
 
 def test_finished_work_outlives_a_kill(resumed):
-    folder, finished = resumed
+    _, finished = resumed
     assert len(finished) > 1
     assert {path: path.stat().st_mtime_ns for path in finished} == finished
-    assert not list(folder.glob("work/**/*.partial"))
 
 
 def test_two_runs_from_nothing_agree_exactly(demo, resumed):
@@ -55,16 +54,18 @@ def test_two_runs_from_nothing_agree_exactly(demo, resumed):
     assert [x for x in predictions if (first / x).read_text() != (second / x).read_text()] == []
 
 
-def test_the_locks_of_a_live_run_stay(tmp_path, monkeypatch):
+def test_locks_and_drafts_stay_while_their_run_lives(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     lock = Path(".snakemake/locks/0.output.lock")
-    with join_runs():
-        lock.parent.mkdir()
+    drafts = [Path("work/nmt/job/.model.1.partial"), Path("results/demo/.tables.2.partial")]
+    with live_run(clear_up=False):
+        for folder in (lock.parent, *drafts):
+            folder.mkdir(parents=True)
         lock.touch()
-        join_runs().close()
-        assert lock.exists()
-    join_runs().close()
-    assert not lock.exists()
+        live_run(clear_up=True).close()
+        assert all(path.exists() for path in (lock, *drafts))
+    live_run(clear_up=True).close()
+    assert not any(path.exists() for path in (lock, *drafts))
 
 
 # work/ is a small file system, which fills up after the first cell.

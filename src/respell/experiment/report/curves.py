@@ -7,8 +7,8 @@ from respell.experiment.report.results import Results
 
 MEAN = "mean"
 BEST_PUBLISHED = "best published, picked per corpus"
-CSMTISER, NORMA = "cSMTiser (authors' run)", "Norma (authors' run)"
-_PEERS = {"csmt": CSMTISER, "norma": NORMA}
+CSMTISER_CURVE, NORMA_CURVE = "cSMTiser (authors' run)", "Norma (authors' run)"
+_PEERS = {"csmt": CSMTISER_CURVE, "norma": NORMA_CURVE}
 
 
 class Curve(NamedTuple):
@@ -25,9 +25,8 @@ def learning_curves(results: Results) -> list[Curve]:
     """Return our curves, then the best of all published systems, then the established tools."""
     ours: dict[str, Curve] = {}
     for row in (row for row in results.rows if row.n in results.token_sizes):
-        name = f"{row.system} ({row.modern})" if row.modern else row.system
         for record in filter(None, map(row.first, results.corpora)):
-            curve = ours.setdefault(name, Curve(name, row.system, {}))
+            curve = ours.setdefault(row.name, Curve(row.name, row.system, {}))
             curve.points.setdefault(row.n, {})[record.corpus] = record.test.accuracy or 0.0
 
     best = Curve(BEST_PUBLISHED, None, {})

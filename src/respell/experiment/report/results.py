@@ -32,6 +32,11 @@ class Row(NamedTuple):
     cells: dict[str, dict[int, Record | None]]
     """By corpus and seed: each cell of the grid, and its record if it was run."""
 
+    @property
+    def name(self) -> str:
+        """The system, with its modern corpus if it has one."""
+        return f"{self.system} ({self.modern})" if self.modern else self.system
+
     def first(self, corpus: str) -> Record | None:
         """Return the record of a corpus's lowest seed, which is the one that tables show."""
         seeds = self.cells.get(corpus)
@@ -91,8 +96,7 @@ class Results:
 
     def name_of(self, row: Row) -> str:
         """Name a row's system, with its modern corpus only if the study's rows have several."""
-        is_ambiguous = row.modern and len({one.modern for one in self.rows} - {None}) > 1
-        return f"{row.system} ({row.modern})" if is_ambiguous else row.system
+        return row.name if len({one.modern for one in self.rows} - {None}) > 1 else row.system
 
     def published(self, measure: str, corpora: Container[str] | None = None) -> dict[str, float]:
         """Return the printed figures for some corpora, by default the study's."""

@@ -68,9 +68,7 @@ def _write_metrics(folder: Path, protocols: Sequence[Results]) -> None:
     for results, row in ((one, row) for one in protocols for row in one.rows):
         records = filter(None, map(row.first, results.corpora))
         accuracies = {record.corpus: record.test.accuracy or 0.0 for record in records}
-        name = f"{row.system} ({row.modern})" if row.modern else row.system
-        if results.protocol != "makarov":
-            name = f"{results.protocol}/{name}"
+        name = row.name if results.protocol == "makarov" else f"{results.protocol}/{row.name}"
         if accuracies:
             by_corpus = {corpus: round(value, 2) for corpus, value in accuracies.items()}
             metrics.setdefault(name, {})[row.n] = by_corpus

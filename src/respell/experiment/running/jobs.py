@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from respell.errors import RespellError
-from respell.experiment.corpora import read_corpora
+from respell.experiment.corpora import Corpus
 from respell.experiment.documents import Collection, plan_collections
 from respell.experiment.machine import torch_has_cuda
 from respell.experiment.plan import KEEP_VARIABLE, Pipeline
 from respell.experiment.running.costs import Costs, Request, missing_steps
 from respell.experiment.step import Step, with_ancestors
+
+_START_AGAIN = "If the params, the data or the code changed during the run, start it again."
 
 
 class Jobs:
@@ -36,6 +38,9 @@ class Jobs:
 
     def shards(self, *, only_missing: bool) -> list[str]:
         """Return the files that show that each shard of a user's documents is normalized."""
+        if not self._collections:
+            fix = "Add a row with a file or a folder under `documents`: see docs/collections.md."
+            raise RespellError("no row has documents to normalize", path=Corpus.sheet, fix=fix)
         paths = (shard.product for one in self._collections for shard in one.shards)
         return [str(path) for path in paths if not (only_missing and path.exists())]
 
@@ -62,7 +67,9 @@ class Jobs:
         return request if request.gpus and torch_has_cuda() else request._replace(gpus=0)
 
     def _step(self, job: str) -> Step:
-        return self.pipeline.by_job.get(job) or self._document_steps[job]
+        if step := self.pipeline.by_job.get(job) or self._document_steps.get(job):
+            return step
+        raise RespellError(f"no step has the job {job}", fix=_START_AGAIN)
 
     @cached_property
     def _costs(self) -> Costs:
@@ -92,12 +99,10 @@ def find_step(params: Mapping[str, Any], product: Path) -> Step:
     for name, study in params.items():
         if step := Pipeline({name: study}).by_product.get(product):
             return step
-    if any(row.documents for row in read_corpora().values()):
-        for step in _steps_of(plan_collections()):
-            if step.product == product:
-                return step
-    fix = "If the sheets, the data or the code changed during the run, start it again."
-    raise RespellError("no step writes this file", path=product, fix=fix)
+    for step in _steps_of(plan_collections()):
+        if step.product == product:
+            return step
+    raise RespellError("no step writes this file", path=product, fix=_START_AGAIN)
 
 
 def _steps_of(collections: list[Collection]) -> Iterator[Step]:

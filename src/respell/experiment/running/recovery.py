@@ -2,39 +2,35 @@
 
 import fcntl
 import shutil
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import IO
 
 _SNAKEMAKE = Path(".snakemake")
-_DRAFTS = ("*/*/.*.partial", "*/*/checkpoints/.*.partial")
+_FOLDERS_WITH_DRAFTS = ("work/*/*", "work/*/*/checkpoints", "results/**")
 
 
-def join_runs() -> IO[str] | None:
-    """Count as a live run while the returned file is open. If none other is, clear up after them.
+def live_run(*, clear_up: bool) -> ExitStack:
+    """Count as a live run until the result is closed. Without another one, `clear_up` after them.
 
     Snakemake's locks are files, which outlive a killed run. The kernel's lock does not, and so it
     tells whether those files still stand for anyone.
     """
-    try:
+    stack = ExitStack()
+    # In a read-only folder, or on a file system without locks, nothing can be told.
+    with suppress(OSError):
         _SNAKEMAKE.mkdir(exist_ok=True)
-        presence = (_SNAKEMAKE / "live-runs").open("a+")
-    except OSError:
-        return None  # Snakemake will say that it cannot write here.
-    try:
-        fcntl.flock(presence, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        pass
-    except OSError:
-        return presence  # This file system has no locks, so only the user can tell.
-    else:
-        _clear_up()
-    fcntl.flock(presence, fcntl.LOCK_SH)
-    return presence
+        presence = stack.enter_context((_SNAKEMAKE / "live-runs").open("a+"))
+        if clear_up:
+            with suppress(BlockingIOError):
+                fcntl.flock(presence, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                _remove_leftovers()
+        fcntl.flock(presence, fcntl.LOCK_SH)
+    return stack
 
 
-def _clear_up() -> None:
+def _remove_leftovers() -> None:
     for lock in _SNAKEMAKE.glob("locks/*.lock"):
         lock.unlink(missing_ok=True)
-    for pattern in _DRAFTS:
-        for draft in Path("work").glob(pattern):
+    for folder in _FOLDERS_WITH_DRAFTS:
+        for draft in list(Path().glob(f"{folder}/.*.partial")):
             shutil.rmtree(draft, ignore_errors=True)

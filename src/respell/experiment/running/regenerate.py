@@ -32,15 +32,16 @@ def regenerate(params: Mapping[str, Any], base: str, minutes: float) -> str:
     """Run `dvc repro`, write `OUTPUT`, and return the summary of the changes since `base`.
 
     Raises:
-        RespellError: A job failed. The summary is written first.
+        RespellError: A job failed, which the summary then says too, or git or DVC did.
 
     """
+    shutil.rmtree(OUTPUT, ignore_errors=True)
     commit = _commit(base)
     pipeline = Pipeline(params)
     costs = Costs(pipeline.records(STUDY))
     stale = costs.cheapest_first(pipeline.missing(STUDY, keep_other_modern=True))
     estimates = list(map(costs.seconds_left, stale))
-    ending = _reproduce(minutes)
+    ending = _reproduce(minutes, force=bool(stale))
     if ending != "done":
         # The tables then show what is left as not run, and dvc.lock still calls for the records.
         _ask("dvc", "repro", "--single-item", "--force", "tables")
@@ -55,7 +56,8 @@ def regenerate(params: Mapping[str, Any], base: str, minutes: float) -> str:
         (draft / "summary.md").write_text(summary, encoding="utf-8")
         for name, text in sections.items():
             (draft / f"{name}.md").write_text(text, encoding="utf-8")
-        shutil.copytree(RESULTS / STUDY, draft / RESULTS / STUDY)
+        for folder in filter(Path.exists, (RESULTS / STUDY, RESULTS / "released")):
+            shutil.copytree(folder, draft / folder, ignore=shutil.ignore_patterns(".*.partial"))
         shutil.copy("dvc.lock", draft)
     if ending == "failed":
         fix = f"Its message is above. What was finished is kept: see {OUTPUT / 'summary.md'}."
@@ -63,18 +65,20 @@ def regenerate(params: Mapping[str, Any], base: str, minutes: float) -> str:
     return summary
 
 
-def _reproduce(minutes: float) -> Ending:
+def _reproduce(minutes: float, *, force: bool) -> Ending:
     """Snakemake takes the cheapest cells first. What it is at when time is up is ended."""
     if minutes <= 0:
         return "out of time"
     environment = os.environ | {KEEP_VARIABLE: "1"}
-    with subprocess.Popen(["dvc", "repro"], env=environment, start_new_session=True) as run:
+    # A key can move where DVC sees no change, as when a file without a checksum is edited.
+    command = ["dvc", "repro", *(["--force"] if force else [])]
+    with subprocess.Popen(command, env=environment, start_new_session=True) as run:
         try:
             return "failed" if run.wait(60 * minutes) else "done"
         except subprocess.TimeoutExpired:
             return "out of time"
         finally:
-            # Nothing is lost by this: files are written atomically, and long jobs have checkpoints.
+            # Only unfinished work is lost by this, since all files are written atomically.
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(run.pid, signal.SIGKILL)
 

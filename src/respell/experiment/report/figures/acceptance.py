@@ -35,8 +35,8 @@ def draw_acceptance(results: Results) -> Figure | None:
         panel.grid(axis="x")
     figure.supxlabel("test tokens accepted, the most confident first (%)")
     figure.supylabel("accuracy of the accepted tokens (%)")
-    name = f"{first.system} ({first.modern})" if first.modern else first.system
-    add_legend(figure, columns=len(rows), title=f"respell {name}, by the number of labelled tokens")
+    title = f"respell {first.name}, by the number of labelled tokens"
+    add_legend(figure, columns=len(rows), title=title)
     return figure
 
 

@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 
 from respell.experiment.report.curves import (
     BEST_PUBLISHED,
-    CSMTISER,
+    CSMTISER_CURVE,
     MEAN,
-    NORMA,
+    NORMA_CURVE,
     Curve,
     learning_curves,
 )
@@ -31,8 +31,8 @@ from respell.experiment.systems.registry import BEST_RELEASED, SYSTEMS
 
 _THEIRS: dict[str, dict[str, Any]] = {
     BEST_PUBLISHED: {"color": "0.15", "marker": "s", "linestyle": "--"},
-    CSMTISER: {"color": ORANGE, "marker": "^"},
-    NORMA: {"color": PURPLE, "marker": "v"},
+    CSMTISER_CURVE: {"color": ORANGE, "marker": "^"},
+    NORMA_CURVE: {"color": PURPLE, "marker": "v"},
 }
 
 
