@@ -36,8 +36,9 @@ def main():
     steps = [known[path] for path in arguments.records]
 
     inputs = [need.product for step in steps for need in step.needs]
-    command = ["snakemake", "--cores", arguments.cores, "--quiet", "all", "--", *inputs]
-    subprocess.run(command, check=True)
+    command = ["snakemake", "--cores", arguments.cores, "--quiet", "rules", "--", *inputs]
+    if subprocess.run(command).returncode:
+        raise SystemExit("Snakemake failed, so nothing was compared")
     verdicts = []
     for step in steps:
         again = step.measure()
