@@ -52,6 +52,7 @@ def row(size, step, seconds, memory_mb, disk_mb, gpu=False):
 def measured_rows(plan):
     logs = {path.stem: path for path in Path("work/logs").rglob("*.log")}
     methods = {step.job: step.method for step in with_ancestors(plan.records)}
+    # No study has these two.
     for method in ("own_model", "shard"):
         methods |= {log.stem: method for log in Path("work/logs", method).rglob("*.log")}
     jobs = defaultdict(list)
@@ -66,7 +67,9 @@ def measured_rows(plan):
         rows[method] = row("benchmark", method, seconds, max(memory), fmean(disk))
     # The records know of more corpora than one work/ does. A hybrid's are those of its model.
     for cell in plan.cells:
-        if (method := cell.predictions.method) != "hybrid" and method in rows:
+        if (method := cell.predictions.method) in rows.keys() - {
+            "hybrid"
+        } and cell.product.exists():
             usage, known = Record.load(cell.product).usage, rows[method]
             most = {
                 "longest_seconds": max(known.longest_seconds, usage.cpu_seconds),
