@@ -33,8 +33,10 @@ def test_steps_move_every_weight_of_the_language_models(paper, section):
     after = train_lstm(lines, shortened(settings, steps=3))
     assert after.network.lstm.hidden_size >= 1024
     assert np.isfinite(after.text_scores(text)).all()
-    start = before.weights()
-    assert all(np.abs(value - start[name]).max() > 1e-6 for name, value in after.weights().items())
+    start = before.network.weights()
+    assert all(
+        np.abs(value - start[name]).max() > 1e-6 for name, value in after.network.weights().items()
+    )
 
 
 def test_the_channel_and_the_direct_model_learn(paper, language, tmp_path):
