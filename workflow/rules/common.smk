@@ -57,7 +57,8 @@ def steps_before(wildcards):
 
 
 def turn(wildcards):
-    return call_or_exit(JOBS.priority, wildcards.job)
+    """On a cluster each job reads the rules again, and by then its turn has come."""
+    return call_or_exit(JOBS.priority, wildcards.job) if workflow.is_main_process else 0
 
 
 def requested(resource):

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -51,8 +52,11 @@ class Costs:
 
     def __init__(self, records: Iterable[Step]) -> None:
         self._rows = {(row.size, row.step): row for row in read_sheet(StepCost)}
-        cells = [step for step in records if isinstance(step, ScoreCell)]
-        self._recorded = _recorded_seconds(cells)
+        self._cells = [step for step in records if isinstance(step, ScoreCell)]
+
+    @cached_property
+    def _recorded(self) -> dict[str, float]:
+        return _recorded_seconds(self._cells)
 
     def row(self, step: Step) -> StepCost:
         """Return the sheet's row for a step of this size."""
