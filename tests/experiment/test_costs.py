@@ -31,10 +31,11 @@ def test_every_step_has_a_cost(project):
 def test_requests_cover_every_committed_record(root, plan):
     cells, costs = plan("benchmark", collection="open-text").cells, Costs([])
     for cell in cells:
-        request, usage = costs.request(cell.predictions), Record.load(root / cell.product).usage
+        # A record includes the training that its cell builds on.
+        usage = Record.load(root / cell.product).usage
         chain = [costs.request(step) for step in with_ancestors([cell.predictions])]
         assert usage.peak_memory_mb < max(one.memory_mb for one in chain), cell.label
-        assert usage.cpu_seconds < 60 * request.minutes, cell.label
+        assert usage.cpu_seconds < 60 * max(one.minutes for one in chain), cell.label
 
 
 def test_published_sizes_ask_for_more_and_for_a_gpu_that_torch_can_use(params, monkeypatch):
