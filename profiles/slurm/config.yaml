@@ -4,7 +4,7 @@ executor: slurm
 jobs: 200
 # For the small jobs that stay on the submitting host.
 local-cores: 2
-# A retry asks for twice the memory and time. EM and NMT go on from their checkpoints.
+# A retry asks for twice the memory and time. EM, LSTMs and NMT go on from their checkpoints.
 retries: 2
 keep-going: true
 latency-wait: 60

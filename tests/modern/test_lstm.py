@@ -5,6 +5,7 @@ import pytest
 import torch
 
 from respell.errors import RespellError
+from respell.modern import lstm_training
 from respell.modern.lstm import LstmModel
 from respell.modern.lstm_settings import LstmSettings
 from respell.modern.lstm_training import train_lstm
@@ -24,10 +25,10 @@ def agreeing_lines():
     return [f"{subject} {rng.choice(things)} {ends[subject]}" for subject in subjects]
 
 
-def trained(lines=None, seed=0, **changes):
+def trained(lines=None, seed=0, checkpoints=None, **changes):
     torch.set_num_threads(1)
     lines = agreeing_lines() if lines is None else lines
-    return train_lstm(lines, LstmSettings(**SETTINGS | changes), seed)
+    return train_lstm(lines, LstmSettings(**SETTINGS | changes), seed, checkpoints)
 
 
 @pytest.fixture(scope="module")
@@ -87,6 +88,32 @@ def test_a_saved_model_and_a_second_run_score_the_same(model, tmp_path):
     texts = [["she", "rare1", "new"]]
     for other in (LstmModel.load(tmp_path / "model"), trained(layers=2, dropout=0.1, steps=30)):
         assert other.text_scores(texts) == pytest.approx(model.text_scores(texts), abs=1e-4)
+
+
+@pytest.mark.parametrize("changes", [{"noise_samples": 8}, {"optimizer": "sgd"}])
+def test_a_killed_run_goes_on_to_the_same_model(changes, tmp_path, monkeypatch):
+    # A GPU draws other dropout masks after resuming.
+    changes = changes | {"steps": 20, "dropout": 0.0 if torch.cuda.is_available() else 0.3}
+    whole, clip, steps = trained(**changes), torch.nn.utils.clip_grad_norm_, []
+
+    def counted(*arguments):
+        steps.append(1)
+        if len(steps) == 13:
+            raise KeyboardInterrupt
+        clip(*arguments)
+
+    monkeypatch.setattr(lstm_training, "_SECONDS_BETWEEN_CHECKPOINTS", 0)
+    monkeypatch.setattr(torch.nn.utils, "clip_grad_norm_", counted)
+    with pytest.raises(KeyboardInterrupt):
+        trained(checkpoints=tmp_path, **changes)
+    resumed = trained(checkpoints=tmp_path, **changes).network.weights()
+    assert len(steps) == 13 + 8
+    tolerance = 1e-3 if torch.cuda.is_available() else 0
+    for name, weight in whole.network.weights().items():
+        assert np.abs(resumed[name] - weight).max() <= tolerance
+
+    trained(agreeing_lines()[1:], checkpoints=tmp_path, **changes)
+    assert len(steps) == 13 + 8 + 20
 
 
 def test_text_without_words_is_refused():

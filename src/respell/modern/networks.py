@@ -7,6 +7,8 @@ from torch import nn
 
 from respell.modern.archive import Arrays
 
+_ADAM_MOMENTS = ("step", "exp_avg", "exp_avg_sq")
+
 
 class Network(nn.Module):
     """A module whose parameters go to and from an archive as arrays."""
@@ -22,3 +24,18 @@ class Network(nn.Module):
     def set_weights(self, weights: Arrays) -> None:
         """Take the parameters from what `weights` returned. Other arrays are ignored."""
         self.load_state_dict({name: torch.tensor(weights[name]) for name in self.state_dict()})
+
+    def moments(self, optimizer: torch.optim.Optimizer) -> dict[str, Arrays]:
+        """Return what Adam has learned of each parameter. Plain SGD has nothing."""
+        known = {name: optimizer.state.get(weight) for name, weight in self.named_parameters()}
+        return {
+            moment: {name: state[moment].cpu().numpy() for name, state in known.items() if state}
+            for moment in _ADAM_MOMENTS
+        }
+
+    def set_moments(self, optimizer: torch.optim.Optimizer, moments: dict[str, Arrays]) -> None:
+        """Give an optimizer what `moments` returned. Other groups are ignored."""
+        for name, weight in self.named_parameters():
+            for moment in moments.keys() & _ADAM_MOMENTS:
+                value = torch.tensor(moments[moment][name], device=weight.device)
+                optimizer.state[weight][moment] = value

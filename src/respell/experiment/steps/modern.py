@@ -15,6 +15,7 @@ from respell.experiment.step import Step
 from respell.experiment.steps.data import PrepareCorpus, Retrieve
 from respell.files import atomic_write, read_lines
 from respell.models.noisy_channel.settings import CandidateSettings
+from respell.modern.checkpoints import checkpoints_in
 from respell.modern.counts import ModernCounts
 from respell.modern.lstm_settings import LstmSettings
 from respell.modern.wikipedia import read_paragraphs
@@ -180,10 +181,12 @@ class TrainLstm(Step):
     settings: LstmSettings
 
     def run(self) -> None:
-        """Write the model."""
+        """Write the model. A job that was killed goes on from its last checkpoint."""
         from respell.modern.lstm_training import train_lstm
 
-        train_lstm(read_lines(self.modern.text), self.settings).save(self.product)
+        with checkpoints_in(self.folder) as checkpoints:
+            lines = read_lines(self.modern.text)
+            train_lstm(lines, self.settings, checkpoints=checkpoints).save(self.product)
 
     def load(self) -> "LstmModel":
         """Read the model."""

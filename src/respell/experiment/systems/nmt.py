@@ -11,9 +11,9 @@ from respell.files import atomic_write
 from respell.formats.pairs import Pair
 from respell.models.base import Normalizer, TrainingData
 from respell.models.baselines.lookup import Lookup
-from respell.models.checkpoints import checkpoints_in
 from respell.models.nmt.hybrid import Hybrid, mostly_unchanged
 from respell.models.nmt.settings import Design
+from respell.modern.checkpoints import checkpoints_in
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from respell.experiment.config import Cell
 from respell.experiment.steps.modern import SearchCandidates, TrainLstm, TrainNgrams
 from respell.experiment.steps.predict import Predict
 from respell.models.base import Normalizer, TrainingData
-from respell.models.checkpoints import checkpoints_in
 from respell.models.noisy_channel.settings import ChannelSettings, RnnSettings
+from respell.modern.checkpoints import checkpoints_in
 
 if TYPE_CHECKING:
     from respell.models.noisy_channel.candidates import Candidates

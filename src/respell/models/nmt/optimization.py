@@ -9,8 +9,6 @@ from respell.models.nmt.network import EncoderDecoder
 from respell.models.nmt.settings import Training
 from respell.modern.archive import Arrays
 
-_MOMENTS = ("step", "exp_avg", "exp_avg_sq")
-
 
 def learning_rate(training: Training, step: int, steps: int) -> float:
     """Return the rate of a step, counted from 1, out of `steps`."""
@@ -56,19 +54,11 @@ class Optimization:
 
     def state(self) -> dict[str, Arrays]:
         """Return all that the steps so far have changed."""
-        named = {name: self._adam.state[weight] for name, weight in self.network.named_parameters()}
-        moments = {
-            moment: {name: state[moment].cpu().numpy() for name, state in named.items()}
-            for moment in _MOMENTS
-        }
+        moments = self.network.moments(self._adam)
         return {"last": self.network.weights(), "averaged": self.averaged.weights(), **moments}
 
     def restore(self, state: dict[str, Arrays]) -> None:
         """Go on from what `state` returned."""
         self.network.set_weights(state["last"])
         self.averaged.set_weights(state["averaged"])
-        for name, weight in self.network.named_parameters():
-            self._adam.state[weight] = {
-                moment: torch.tensor(state[moment][name], device=weight.device)
-                for moment in _MOMENTS
-            }
+        self.network.set_moments(self._adam, state)

@@ -15,13 +15,13 @@ from respell.arrays import Longs
 from respell.errors import RespellError
 from respell.formats.pairs import Pair
 from respell.models.base import TrainingData
-from respell.models.checkpoints import read_checkpoint, write_checkpoint
 from respell.models.nmt.examples import Examples, mean_loss
 from respell.models.nmt.model import LONGEST_WORD, NmtModel
 from respell.models.nmt.network import new_network
 from respell.models.nmt.optimization import Optimization, precision
 from respell.models.nmt.settings import Design, Training
 from respell.models.nmt.vocabulary import Vocabulary
+from respell.modern.checkpoints import read_checkpoint, write_checkpoint
 
 _log = logging.getLogger(__name__)
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from respell.models.checkpoints import read_checkpoint, write_checkpoint
 from respell.modern.archive import Arrays
+from respell.modern.checkpoints import read_checkpoint, write_checkpoint
 
 
 class Iteration(NamedTuple):
