@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from respell.arrays import starts_of
+from respell.errors import RespellError
 from respell.models.adaptive.ranker import Network, Ranker, rank
 from respell.models.adaptive.ranker_training import Examples, adapt_ranker, gradient, learn_ranker
 from respell.models.adaptive.settings import AdaptationSettings, RankerSettings
@@ -71,3 +72,10 @@ def test_weights_survive_saving(ranker, tmp_path):
     loaded = Ranker.load(tmp_path / "ranker.json")
     assert loaded.features == ranker.features
     assert loaded.network.weights == pytest.approx(ranker.network.weights, abs=1e-5)
+
+
+def test_weights_of_another_format_are_refused(ranker, tmp_path):
+    ranker.save(path := tmp_path / "ranker.json", "key")
+    path.write_text(path.read_text().replace('"format": 1', '"format": 2'))
+    with pytest.raises(RespellError, match="its format is 2, not 1"):
+        Ranker.load(path)

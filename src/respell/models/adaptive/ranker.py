@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from respell.arrays import Doubles, Floats, Longs
+from respell.errors import RespellError
 from respell.files import atomic_write
 from respell.kernels import inline_kernel, kernel
 
@@ -44,6 +45,9 @@ class Ranker(NamedTuple):
     def load(cls, path: Path = DEFAULT_WEIGHTS) -> "Ranker":
         """Read what `save` wrote; by default, the weights that come with the package."""
         stored = json.loads(path.read_text(encoding="utf-8"))
+        if stored.get("format") != FORMAT_VERSION:
+            cause = f"its format is {stored.get('format')}, not {FORMAT_VERSION}"
+            raise RespellError(cause, path=path, fix="Use the version of respell that wrote it.")
         arrays = (np.array(stored[name], np.float32) for name in Network._fields)
         return cls(tuple(stored["features"]), Network(*arrays))
 
