@@ -2,7 +2,8 @@
 # them. Every output is small and in git, so a fresh clone needs no remote.
 stages:
   records:
-    cmd: snakemake records
+    # Only what a change made stale is computed, whichever modern corpus the other records have.
+    cmd: RESPELL_KEEP_OTHER_MODERN=1 snakemake records
     # What keys are made of. Source files are left out on purpose: see versions.py.
     deps:
       - src/respell/experiment/versions.py

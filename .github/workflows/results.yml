@@ -39,6 +39,8 @@ jobs:
           path: work
           key: work-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: work-
+      - name: Drop the last run's summary, which a failure would otherwise publish
+        run: rm -rf work/regenerated
 
       - name: Regenerate
         env:

@@ -24,7 +24,8 @@ def test_every_cell_of_the_benchmark_has_a_current_record(in_root):
 
 
 def test_the_readme_quotes_the_records(in_root):
-    results = Results("benchmark", parse_studies(read_params())["benchmark"])
+    study = parse_studies(read_params())["benchmark"]
+    results = Results("benchmark", study)
     means = {
         curve.name: [
             f"{curve.points[n][MEAN]:.2f}"
@@ -33,7 +34,9 @@ def test_the_readme_quotes_the_records(in_root):
         ]
         for curve in learning_curves(results)
     }
-    quoted = [*means["adaptive (open-text)"], *means[BEST_PUBLISHED]]
+    # After a change of params, the records may be those of another modern corpus.
+    ours = max((means.get(f"adaptive ({name})", []) for name in study.modern.collections), key=len)
+    quoted = [*ours, *means[BEST_PUBLISHED]]
     quoted += means["adaptive@wordfreq-no-dev"]
     readme = Path("README.md").read_text(encoding="utf-8")
     # Every figure with two decimals, so that a new one cannot go unchecked.

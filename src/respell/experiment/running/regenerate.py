@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from respell.errors import RespellError
-from respell.experiment.plan import KEEP_VARIABLE, RESULTS, Pipeline
+from respell.experiment.plan import RESULTS, Pipeline
 from respell.experiment.report.layout import Table
 from respell.experiment.running.costs import Costs
 from respell.experiment.step import Step
@@ -69,10 +69,9 @@ def _reproduce(minutes: float, *, force: bool) -> Ending:
     """Snakemake takes the cheapest cells first. What it is at when time is up is ended."""
     if minutes <= 0:
         return "out of time"
-    environment = os.environ | {KEEP_VARIABLE: "1"}
     # A key can move where DVC sees no change, as when a file without a checksum is edited.
     command = ["dvc", "repro", *(["--force"] if force else [])]
-    with subprocess.Popen(command, env=environment, start_new_session=True) as run:
+    with subprocess.Popen(command, start_new_session=True) as run:
         try:
             return "failed" if run.wait(60 * minutes) else "done"
         except subprocess.TimeoutExpired:
