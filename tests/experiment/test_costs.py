@@ -1,3 +1,4 @@
+from itertools import chain
 from pathlib import Path
 
 import pytest
@@ -5,7 +6,7 @@ import pytest
 from respell.experiment.records import Record
 from respell.experiment.running import jobs
 from respell.experiment.running.costs import LONGEST_MINUTES, Costs, StepCost
-from respell.experiment.running.estimate import play
+from respell.experiment.running.estimate import estimate, play
 from respell.experiment.running.jobs import Jobs
 from respell.experiment.sheets import read_sheet
 from respell.experiment.step import with_ancestors
@@ -29,13 +30,15 @@ def test_every_step_has_a_cost(project):
 
 
 def test_requests_cover_every_committed_record(root, plan):
-    cells, costs = plan("benchmark", collection="open-text").cells, Costs([])
+    alike = [plan("benchmark", collection=name).cells for name in ("open-text", "wikipedia")]
+    cells, costs = [x for x in chain(*alike) if (root / x.product).exists()], Costs([])
+    assert len(cells) >= len(alike[0])
     for cell in cells:
         # A record includes the training that its cell builds on.
         usage = Record.load(root / cell.product).usage
-        chain = [costs.request(step) for step in with_ancestors([cell.predictions])]
-        assert usage.peak_memory_mb < max(one.memory_mb for one in chain), cell.label
-        assert usage.cpu_seconds < 60 * max(one.minutes for one in chain), cell.label
+        asked = [costs.request(step) for step in with_ancestors([cell.predictions])]
+        assert usage.peak_memory_mb < max(one.memory_mb for one in asked), cell.label
+        assert usage.cpu_seconds < 60 * max(one.minutes for one in asked), cell.label
 
 
 def test_published_sizes_ask_for_more_and_for_a_gpu_that_torch_can_use(params, monkeypatch):
@@ -85,11 +88,19 @@ def test_a_stale_record_still_tells_the_time(flat_costs, params, plan, build):
 def test_a_schedule_lies_between_the_longest_chain_and_the_sum(flat_costs, plan):
     steps, costs = list(with_ancestors(plan().records)), Costs([])
 
-    def chain(step):
-        return costs.seconds(step) + max(map(chain, step.needs), default=0)
+    def path_to(step):
+        return costs.seconds(step) + max(map(path_to, step.needs), default=0)
 
-    total, longest = sum(map(costs.seconds, steps)), max(map(chain, steps))
+    total, longest = sum(map(costs.seconds, steps)), max(map(path_to, steps))
     assert play(steps, costs, cores=1) == (total, 100)
     assert play(steps, costs, cores=1000).seconds == longest
     # Graham's bound on any list schedule.
     assert max(longest, total / 2) <= play(steps, costs, cores=2).seconds <= total / 2 + longest
+
+
+def test_no_study_ends_before_its_longest_job(flat_costs, plan):
+    sheet = StepCost.sheet.read_text()
+    StepCost.sheet.write_text(sheet.replace("lstm\t1000\t10\t", "lstm\t1000\t432000\t"))
+    text = estimate("demo", plan().records, cores=32).markdown()
+    assert "On 32 cores: 5.0 days" in text
+    assert "5.0 days" in next(line for line in text.splitlines() if line.startswith("| lstm"))

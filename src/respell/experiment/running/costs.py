@@ -77,6 +77,10 @@ class Costs:
         own = self._recorded[step.job] - sum(map(self.seconds, earlier))
         return own if own > 0 else row.mean_seconds
 
+    def longest_seconds(self, step: Step) -> float:
+        """Return the time of a step that has a record, and else that of the longest of its kind."""
+        return self.seconds(step) if step.job in self._recorded else self.row(step).longest_seconds
+
     def seconds_left(self, record: Step) -> float:
         """Return the CPU time of all jobs that a record still waits for, its own included."""
         return sum(map(self.seconds, missing_steps([record])))

@@ -48,19 +48,24 @@ def estimate(name: str, records: list[Step], cores: int) -> Table:
     for step in steps:
         by_method[step.method].append(step)
 
+    def longest(jobs: list[Step]) -> float:
+        return max(map(costs.longest_seconds, jobs), default=0)
+
     def line(title: str, jobs: list[Step]) -> list[str]:
         seconds, rows = list(map(costs.seconds, jobs)), list(map(costs.row, jobs))
         return [
-            *(title, f"{len(jobs):,}", _duration(sum(seconds)), _duration(max(seconds, default=0))),
+            *(title, f"{len(jobs):,}", _duration(sum(seconds)), _duration(longest(jobs))),
             f"{max((row.memory_mb for row in rows), default=0) / 1024:,.1f}",
             f"{sum(row.disk_mb for row in rows) / 1024:,.1f}",
         ]
 
     groups = sorted(by_method.items(), key=lambda entry: -sum(map(costs.seconds, entry[1])))
     schedule = play(steps, costs, cores)
+    # The schedule gives each job the mean time of its kind.
+    seconds = max(schedule.seconds, longest(steps))
     header = ["step", "jobs", "CPU time", "longest job", "memory of a job (GB)", "disk (GB)"]
     notes = [
-        f"On {cores} cores: {_duration(schedule.seconds)}, and at most "
+        f"On {cores} cores: {_duration(seconds)}, and at most "
         f"{schedule.memory_mb / 1024:,.0f} GB of memory at a time.",
         "A cell takes the time in its record. All else is from workflow/costs.tsv. No GPU is "
         "assumed, and downloads are not counted.",
