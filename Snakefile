@@ -81,6 +81,8 @@ rule normalize:
         shards_to_compute,
     log:
         "work/logs/normalize.log",
+    # It fails to name the documents that could not be read, which a second try would not mend.
+    retries: 0
     localrule: True
     conda:
         ENVIRONMENT

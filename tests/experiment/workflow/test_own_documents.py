@@ -35,9 +35,10 @@ def letters(project):
 def test_documents_without_labels_come_back_and_a_bad_one_is_named(call, project, letters):
     (letters / "scan.pdf").write_bytes(b"%PDF-1.7\n\0\0")
     add_row(documents=str(letters))
-    output = call(project, "snakemake", "normalize", check=False)
+    output = call(project, "snakemake", "normalize", "--retries", "1", check=False)
     folder = Path(re.search(r"mine: 3 of 4 documents are in (\S+)", output)[1])
     assert re.search(r"data/my letters/scan.pdf: .*PDF", output)
+    assert "scan.pdf" in Path("work/logs/normalize.log").read_text()
     assert (folder / "third.txt").read_text().startswith("I have the ")
     assert (folder / "1602/second.txt").is_file()
     assert not list(folder.glob(".shards/*")), "the next run must try the bad file again"

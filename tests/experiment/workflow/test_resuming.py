@@ -57,7 +57,8 @@ def test_two_runs_from_nothing_agree_exactly(demo, resumed):
 def test_locks_and_drafts_stay_while_their_run_lives(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     lock = Path(".snakemake/locks/0.output.lock")
-    drafts = [Path("work/nmt/job/.model.1.partial"), Path("results/demo/.tables.2.partial")]
+    places = ("work/nmt/job", "work/report", "results/demo", "normalized/mine-1", "normalized/a/b")
+    drafts = [Path(place, ".file.1.partial") for place in places]
     with live_run(clear_up=False):
         for folder in (lock.parent, *drafts):
             folder.mkdir(parents=True)

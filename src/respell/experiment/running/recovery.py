@@ -6,7 +6,10 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 _SNAKEMAKE = Path(".snakemake")
-_FOLDERS_WITH_DRAFTS = ("work/*/*", "work/*/*/checkpoints", "results/**")
+_FOLDERS_WITH_DRAFTS = (
+    *("work/report", "work/*/*", "work/*/*/checkpoints"),
+    *("results/**", "normalized/*/**"),
+)
 
 
 def live_run(*, clear_up: bool) -> ExitStack:
