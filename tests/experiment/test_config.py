@@ -1,3 +1,5 @@
+import re
+
 import pytest
 import yaml
 
@@ -32,6 +34,12 @@ def test_bad_param(params, place, value, message):
 def test_setting_outside_a_study(params):
     with pytest.raises(RespellError, match="iterations is not a study"):
         parse_studies(params | {"iterations": 3})
+
+
+def test_a_study_cannot_take_the_name_of_another_target(params, root):
+    for name in ["all", *re.findall(r"(?m)^rule (\w+):", (root / "Snakefile").read_text())]:
+        with pytest.raises(RespellError, match=f"cannot be called {name}"):
+            parse_studies(params | {name: params["demo"]})
 
 
 def test_overlapping_blocks_give_each_cell_once(params):

@@ -20,6 +20,7 @@ from respell.errors import RespellError
 from respell.models.adaptive.settings import AdaptationSettings, AdaptiveSettings, RankerSettings
 from respell.models.settings import SystemSettings
 
+_OTHER_TARGETS = ("all", "records", "tables", "normalize", "default_ranker")
 PARAMS_FILE = "params.yaml"
 Size = Annotated[str, Field(pattern=r"^(0|all|(dict|all\+)?[1-9]\d*)$", coerce_numbers_to_str=True)]
 Protocol = Literal["makarov", "tang", "review"]
@@ -154,6 +155,9 @@ def parse_studies(params: Mapping[str, Any]) -> dict[str, Study]:
                 path=PARAMS_FILE,
                 fix="Every setting belongs under a study, whose name has letters, digits and _.",
             )
+        if name in _OTHER_TARGETS:
+            cause = f"a study cannot be called {name}, which is another target of Snakemake"
+            raise RespellError(cause, path=PARAMS_FILE, fix="Give it another name.")
         try:
             studies[name] = Study.model_validate(section)
         except ValidationError as error:
