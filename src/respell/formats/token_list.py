@@ -58,6 +58,8 @@ class TokenList:
 
 def _place(token: str, line: Line) -> Place:
     """Find a token, which was read in NFC and without a spreadsheet's quotes, on its line."""
+    if line.text.startswith(token) and token.isalpha():
+        return line.place(0, len(token))
     cell = line.text.partition("\t")[0].rstrip()
     forms = (token, unicodedata.normalize("NFD", token))
     found = [(start, start + len(form)) for form in forms if (start := cell.find(form)) >= 0]

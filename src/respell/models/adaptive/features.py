@@ -59,7 +59,10 @@ def extract(
         **_training_text(model, table, counts),
     }
     of_cell = _context(model, table, text, reading)
-    values = np.hstack([_stack(of_candidate)[reading.candidate], _stack(of_cell)])
+    # With room for the cells' own features, the large array is written only once.
+    room = dict.fromkeys(of_cell, np.zeros(len(table.key), np.float32))
+    values = _stack(of_candidate | room).take(reading.candidate, axis=0)
+    values[:, len(of_candidate) :] = _stack(of_cell)
     return Features((*of_candidate, *of_cell), values, reading.candidate, reading.starts)
 
 
@@ -153,31 +156,37 @@ def _training_text(model: Generative, table: Candidates, counts: Doubles) -> Nam
 
 
 def _context(model: Generative, table: Candidates, text: Text, reading: Reading) -> Named:
-    token, form = reading.token, table.key[reading.candidate]
-    pair = joined(table.source_key[text.types][token], form)
-    best = reading.candidate[best_cells(reading.log_posterior, reading.starts)]
-    before, after = (keys[token] for keys in text.neighbours(table.key[best]))
+    """Look up by candidate or by token wherever that will do: there are far more cells."""
+    token, candidate, labels, guesses = (
+        reading.token,
+        reading.candidate,
+        model.labels,
+        model.guesses,
+    )
+    pairs = joined(table.source_key[table.column], table.key)
+    form, pair = table.key[candidate], pairs[candidate]
+    best = candidate[best_cells(reading.log_posterior, reading.starts)]
+    before, after = text.neighbours(table.key[best])
     classes = ending_classes(table.forms, table.word, model.finder.lexicon.probability)
     class_before, class_after = (keys[token] for keys in text.neighbours(classes[best]))
-    with_left, with_right = joined(before, form), joined(form, after)
-    pair_left, pair_right = joined(before, pair), joined(after, pair)
-    labels, guesses = model.labels, model.guesses
+    left, right = before[token], after[token]
+    with_left, with_right = joined(left, form), joined(form, right)
 
     def association(usage: Usage, together: Doubles, alone: Doubles, neighbour: Longs) -> Doubles:
-        expected = alone * usage.modern.of(neighbour) / max(usage.tokens, 1)
+        expected = alone * usage.modern.of(neighbour)[token] / max(usage.tokens, 1)
         return np.log((together + 0.3) / (expected + 0.3))
 
-    labelled = labels.modern.of(form)
+    labelled = labels.modern.of(table.key)[candidate]
     # A word's own guesses would only confirm themselves.
-    guessed = guesses.modern.of(form) - guesses.pairs.of(pair)
-    guessed_left = guesses.bigrams.of(with_left) - guesses.with_before.of(pair_left)
-    guessed_right = guesses.bigrams.of(with_right) - guesses.with_after.of(pair_right)
+    guessed = (guesses.modern.of(table.key) - guesses.pairs.of(pairs))[candidate]
+    guessed_left = guesses.bigrams.of(with_left) - guesses.with_before.of(joined(left, pair))
+    guessed_right = guesses.bigrams.of(with_right) - guesses.with_after.of(joined(right, pair))
     return {
         "posterior": _squashed(reading.log_posterior),
         "probability": np.exp(reading.log_posterior),
         "context": _squashed(reading.context),
-        "endings_left": model.endings.association(class_before, classes[reading.candidate]),
-        "endings_right": model.endings.association(classes[reading.candidate], class_after),
+        "endings_left": model.endings.association(class_before, classes[candidate]),
+        "endings_right": model.endings.association(classes[candidate], class_after),
         "labels_left": association(labels, labels.bigrams.of(with_left), labelled, before),
         "labels_right": association(labels, labels.bigrams.of(with_right), labelled, after),
         "guesses_left": association(guesses, guessed_left, guessed, before),
