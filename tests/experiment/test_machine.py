@@ -1,4 +1,5 @@
 from respell.experiment.machine import processor, torch_has_cuda, usable_cores, usable_memory_mb
+from respell.experiment.usage import Usage
 
 
 def test_container_limits(tmp_path):
@@ -23,3 +24,13 @@ def test_cuda_is_told_without_importing_torch():
     import torch
 
     assert torch_has_cuda() == torch.backends.cuda.is_built()
+
+
+def test_usage_names_a_gpu_only_if_it_was_used(monkeypatch):
+    import torch
+
+    monkeypatch.setattr(torch.cuda, "get_device_name", lambda: "Some GPU")
+    monkeypatch.setattr(torch.cuda, "is_initialized", lambda: False)
+    assert Usage.so_far(None).processor == processor()
+    monkeypatch.setattr(torch.cuda, "is_initialized", lambda: True)
+    assert Usage.so_far(None).processor == f"{processor()}; Some GPU"

@@ -3,6 +3,7 @@
 import os
 import platform
 import runpy
+import sys
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -31,6 +32,12 @@ def processor(cpuinfo: Path = Path("/proc/cpuinfo")) -> str:
     facts = {name.strip(): value.strip() for name, _, value in (x.partition(":") for x in lines)}
     name = facts.get("model name") or platform.machine()
     return f"{name}, with bfloat16" if "avx512_bf16" in facts.get("flags", "").split() else name
+
+
+def gpu_in_use() -> str | None:
+    """Name the GPU that this process has computed on, if there is one."""
+    torch = sys.modules.get("torch")
+    return torch.cuda.get_device_name() if torch and torch.cuda.is_initialized() else None
 
 
 @cache

@@ -8,7 +8,7 @@ from typing import Self
 
 from pydantic import BaseModel
 
-from respell.experiment.machine import processor
+from respell.experiment.machine import gpu_in_use, processor
 
 
 class Usage(BaseModel, frozen=True):
@@ -19,6 +19,7 @@ class Usage(BaseModel, frozen=True):
     commit: str | None
     """With `-dirty` added if the source had uncommitted changes. None outside a git checkout."""
     processor: str | None = None
+    """The CPU, and after a semicolon the GPU if one was used."""
 
     @classmethod
     def so_far(cls, commit: str | None) -> Self:
@@ -28,7 +29,10 @@ class Usage(BaseModel, frozen=True):
         units_in_mb = 1 << (20 if sys.platform == "darwin" else 10)
         peak = max(own.ru_maxrss, children.ru_maxrss) // units_in_mb
         return cls(
-            cpu_seconds=round(seconds, 1), peak_memory_mb=peak, commit=commit, processor=processor()
+            cpu_seconds=round(seconds, 1),
+            peak_memory_mb=peak,
+            commit=commit,
+            processor="; ".join(filter(None, [processor(), gpu_in_use()])),
         )
 
 
