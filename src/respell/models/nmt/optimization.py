@@ -34,7 +34,8 @@ class Optimization:
     """Trains `network`. `averaged` is the one to assess and to keep."""
 
     def __init__(self, network: EncoderDecoder, training: Training, steps: int) -> None:
-        self.averaged = copy.deepcopy(network).eval()
+        # Moving the copy puts its recurrent weights into one block again, as cuDNN wants them.
+        self.averaged = copy.deepcopy(network).to(network.bias.device).eval()
         self.network, self.training, self.steps = network.train(), training, steps
         self._adam = torch.optim.Adam(network.parameters(), betas=(0.9, 0.98), eps=1e-9, fused=True)
 

@@ -30,6 +30,10 @@ class _Plain(nn.Module):
         self.layer = _FUSED[kind](inputs, width, batch_first=True)
 
     def forward(self, inputs: Tensor, memory: Memory) -> tuple[Tensor, Memory]:
+        if inputs.is_cuda and torch.is_autocast_enabled():
+            # torch casts a cuDNN layer to float16, not bfloat16, and small gradients vanish in it.
+            with torch.autocast("cuda", enabled=False):
+                return self.forward(inputs.float(), tuple(part.float() for part in memory))
         stacked = tuple(part[None].contiguous() for part in memory)
         outputs, last = self.layer(inputs, stacked if len(memory) > 1 else stacked[0])
         return outputs, tuple(part[0] for part in (last if len(memory) > 1 else [last]))
