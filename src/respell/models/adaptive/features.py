@@ -157,12 +157,8 @@ def _training_text(model: Generative, table: Candidates, counts: Doubles) -> Nam
 
 def _context(model: Generative, table: Candidates, text: Text, reading: Reading) -> Named:
     """Look up by candidate or by token wherever that will do: there are far more cells."""
-    token, candidate, labels, guesses = (
-        reading.token,
-        reading.candidate,
-        model.labels,
-        model.guesses,
-    )
+    token, candidate = reading.token, reading.candidate
+    labels, guesses = model.labels, model.guesses
     pairs = joined(table.source_key[table.column], table.key)
     form, pair = table.key[candidate], pairs[candidate]
     best = candidate[best_cells(reading.log_posterior, reading.starts)]
