@@ -21,7 +21,7 @@ from pathlib import Path
 import psutil
 from playwright.sync_api import sync_playwright
 
-from respell.api.anchors import TokenIndex
+from respell.api.corrections import TokenIndex
 from respell.documents.corrections import FILE_NAME, Correction, file_text
 from respell.documents.registry import open_document
 from respell.text.tokens import Tokenizer

@@ -12,7 +12,7 @@ from difflib import SequenceMatcher
 from pathlib import Path
 
 import respell
-from respell.experiment.steps.caution import halves, held_out_texts
+from respell.experiment.steps.packs import halves, held_out_texts
 
 MOST = 1 / 2000
 

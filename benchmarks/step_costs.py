@@ -14,10 +14,10 @@ from pathlib import Path
 from statistics import fmean
 
 from respell.experiment.config import read_params
+from respell.experiment.costs import StepCost
 from respell.experiment.machine import Usage
 from respell.experiment.plan import Pipeline
 from respell.experiment.records import CoverageRecord, Record
-from respell.experiment.running.costs import StepCost
 from respell.experiment.step import with_ancestors
 from respell.experiment.versions import METHOD_VERSIONS
 from respell.modern.wikipedia import read_paragraphs

@@ -12,6 +12,7 @@ import secrets
 import shutil
 import sys
 import time
+import unicodedata
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
@@ -19,8 +20,9 @@ from itertools import chain, pairwise
 from pathlib import Path
 from typing import IO, Any, BinaryIO, Literal, TextIO, overload
 
+import regex
+
 from respell.errors import RespellError
-from respell.nfc import composed
 
 StrPath = str | os.PathLike[str]
 
@@ -58,6 +60,10 @@ _CROWD = 1000
 
 _log = logging.getLogger(__name__)
 _crowded_folders: set[Path] = set()
+
+# Unicode's stream-safe format allows 30. `unicodedata` sorts a run of marks in quadratic time.
+_PILE_OF_MARKS = regex.compile(r"(\p{M}{31,}+)")
+_ALWAYS_QUICK = 200
 
 
 @contextmanager
@@ -350,3 +356,12 @@ def atomic_copy(source: Path, destination: Path) -> None:
     """Copy a file so that the copy is whole or not there."""
     with source.open("rb") as original, atomic_write(destination, binary=True) as copy:
         shutil.copyfileobj(original, copy)
+
+
+def composed(text: str) -> str:
+    """Return `text` in NFC. A run of more marks than any writing has stays as it is."""
+    if len(text) <= _ALWAYS_QUICK or text.isascii():
+        return unicodedata.normalize("NFC", text)
+    parts = _PILE_OF_MARKS.split(text, concurrent=False)
+    parts[::2] = (unicodedata.normalize("NFC", part) for part in parts[::2])
+    return "".join(parts)

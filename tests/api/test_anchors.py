@@ -5,7 +5,7 @@ import random
 import numpy as np
 from rapidfuzz.distance import LCSseq
 
-from respell.api.anchors import TokenIndex
+from respell.api.corrections import TokenIndex
 from respell.documents.corrections import Correction
 from respell.documents.plain_text import PlainText
 from respell.text.tokens import Tokenizer

@@ -1,7 +1,7 @@
 import pytest
 
 from respell import RespellError
-from respell.api.sources.inputs import read_training_data
+from respell.api.sources import read_training_data
 
 
 def conllu(*sentences):

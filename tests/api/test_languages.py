@@ -1,7 +1,7 @@
 import pytest
 
 from respell import RespellError
-from respell.api.languages import built_in_languages, resolve_language
+from respell.languages.built_in import built_in_languages, resolve_language
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ import yaml
 
 import respell
 from respell import RespellError
-from respell.api import papers
+from respell.api import training
 from respell.cli.main import main
 from respell.documents.pairs import Pair
 from respell.experiment.config import parse_studies
@@ -87,7 +87,7 @@ def workplace(folder, tiny, tmp_path, monkeypatch):
     shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
     (tmp_path / "tmp").mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "tmp"))
-    monkeypatch.setattr(papers, "SystemSettings", lambda: tiny)
+    monkeypatch.setattr(training, "SystemSettings", lambda: tiny)
     with chdir(tmp_path):
         yield
 

@@ -7,7 +7,7 @@ import pytest
 from respell import RespellError
 from respell.api.inference.predictor import Predictor
 from respell.api.review import write_review
-from respell.api.sources.inputs import read_training_data
+from respell.api.sources import read_training_data
 from respell.documents.plain_text import PlainText
 from respell.models import selection
 from respell.models.base import Alternative, Prediction

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from respell.api.sources.labels import read_label_files
+from respell.api.labels import read_label_files
 from respell.errors import RespellError
 
 XHTML = """<?xml version="1.0" encoding="UTF-8"?>

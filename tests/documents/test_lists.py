@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from respell.documents.lines import exact_lines
 from respell.documents.registry import open_document
+from respell.documents.tables import exact_lines
 from respell.documents.token_list import TokenList
 from respell.text.tokens import Tokenizer
 

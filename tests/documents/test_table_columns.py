@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from respell.api.sources.inputs import read_training_data
+from respell.api.sources import read_training_data
 from respell.documents.delimited import split
-from respell.documents.options import Options
+from respell.documents.registry import Options
 from respell.errors import RespellError
 
 OLD = [

@@ -13,9 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from respell.documents.plain_text import PlainText
-from respell.documents.views.html_page import html_page
-from respell.documents.views.json_lines import json_lines
-from respell.documents.views.reading_text import reading_text
+from respell.documents.views import html_page, json_lines, reading_text
 from respell.text.tokens import Tokenizer, unbroken
 
 TOKENIZER = Tokenizer("en")

@@ -170,7 +170,7 @@ def test_a_run_of_blank_rows_is_one(tmp_path):
 CAPPED = """
 import resource, sys
 from respell.documents.labels import read_labels
-from respell.documents.options import Options
+from respell.documents.registry import Options
 from respell.documents.registry import open_document, write_document
 from respell.errors import RespellError
 from respell.text.tokens import Tokenizer

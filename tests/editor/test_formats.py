@@ -9,7 +9,7 @@ from pathlib import Path
 import openpyxl
 import pytest
 
-from respell.documents.options import Options
+from respell.documents.registry import Options
 
 CORRECTIONS = "respell-corrections.jsonl"
 SHARED = Path(__file__).parents[3] / "shared" / "documents"

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import respell
-from respell.api.sources.inputs import read_training_data
+from respell.api.sources import read_training_data
 from respell.documents.registry import documents_under
 
 CORRECTIONS = Path("respell-corrections.jsonl")

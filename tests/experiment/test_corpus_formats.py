@@ -7,12 +7,13 @@ import pytest
 from respell.documents.pairs import historical_side
 from respell.errors import RespellError
 from respell.experiment import store
-from respell.experiment.corpora import preprocess, read_corpora
-from respell.experiment.corpus_formats import (
+from respell.experiment.corpora import (
     READERS,
     is_scored,
+    preprocess,
     put_back,
     read_alpino,
+    read_corpora,
     read_freem,
     read_translit,
     read_verses,

@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
+from respell.experiment import jobs
+from respell.experiment.costs import LONGEST_MINUTES, Costs, StepCost, estimate, play
+from respell.experiment.jobs import Jobs
 from respell.experiment.records import Record
-from respell.experiment.running import jobs
-from respell.experiment.running.costs import LONGEST_MINUTES, Costs, StepCost, estimate, play
-from respell.experiment.running.jobs import Jobs
 from respell.experiment.sheets import read_sheet
 from respell.experiment.step import with_ancestors
 from respell.experiment.versions import METHOD_VERSIONS

@@ -7,7 +7,7 @@ from respell.experiment.config import parse_studies, read_params
 from respell.experiment.plan import Plan
 from respell.experiment.records import DefaultRecord, Record
 from respell.experiment.step import with_ancestors
-from respell.experiment.steps.caution import plan_shipped
+from respell.experiment.steps.packs import plan_shipped
 from respell.languages.pack import SHIPPED, read_about, shipped_packs
 from respell.models.adaptive.caution import DEFAULT_WEIGHTS
 

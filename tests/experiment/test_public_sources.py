@@ -14,8 +14,8 @@ from respell.experiment.catalog import Catalog
 from respell.experiment.config import parse_studies
 from respell.experiment.sheets import PackSource, PublicSource, SpellingReform, read_sheet
 from respell.experiment.step import with_ancestors
-from respell.experiment.steps.caution import plan_shipped
 from respell.experiment.steps.data import Retrieve
+from respell.experiment.steps.packs import plan_shipped
 from respell.experiment.steps.public import FetchSource
 
 NOVEL = "<TEI><teiHeader>{}</teiHeader><text><body><p>{}</p></body></text></TEI>"

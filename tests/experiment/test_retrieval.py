@@ -19,7 +19,7 @@ from respell.experiment import store
 from respell.experiment.sheets import Source, Upstream, read_sheet
 from respell.experiment.step import with_ancestors
 from respell.experiment.steps.data import Retrieve
-from respell.experiment.steps.wikipedia import ExtractWikipedia, pin_newest_dump
+from respell.experiment.steps.modern import ExtractWikipedia, pin_newest_dump
 from respell.experiment.store import retrieve
 from respell.modern import wikipedia
 

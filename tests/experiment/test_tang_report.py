@@ -11,6 +11,7 @@ import pytest
 from respell.errors import RespellError
 from respell.evaluation.breakdowns import ErrorCounts
 from respell.experiment.config import parse_studies
+from respell.experiment.costs import Costs
 from respell.experiment.machine import Usage
 from respell.experiment.records import Network, RawDescriptionRecord, Tally, TangRecord, pack_bits
 from respell.experiment.report.comparison import compare
@@ -19,7 +20,6 @@ from respell.experiment.report.layout import Marked
 from respell.experiment.report.results import Results
 from respell.experiment.report.tang import cost, hypothesis, table_5
 from respell.experiment.report.writing import build_tables, write_report
-from respell.experiment.running.costs import Costs
 
 TOKENS = np.arange(1000)
 # Right tokens of a thousand, on test and on dev. A gap of 6 is significant. Test would choose

@@ -9,7 +9,7 @@ from xml.sax.saxutils import escape
 import pytest
 
 import respell
-from respell.api.sources.inputs import read_training_data
+from respell.api.sources import read_training_data
 from respell.documents.plain_text import PlainText
 from respell.text.marks import bare
 from respell.text.tokens import Tokenizer

@@ -14,7 +14,7 @@ from respell.experiment.corpora import read_corpora
 from respell.experiment.machine import usable_cores, usable_memory_mb
 from respell.experiment.plan import PARAMS_VARIABLE, TRIALS_VARIABLE
 from respell.experiment.plan import complete_trial, find_trials
-from respell.experiment.running.jobs import Jobs, Selection, live_run
+from respell.experiment.jobs import Jobs, Selection, live_run
 from respell.experiment.systems.registry import SYSTEMS_UNDER
 
 

@@ -12,11 +12,9 @@ from typing import NamedTuple, Self, TypedDict
 import numpy as np
 
 from respell.arrays import Bools
-from respell.documents.passages import Passage
+from respell.documents.passages import Passage, words_of
 from respell.documents.review_sheets import one_line
-from respell.documents.views.html_page import DOUBTFUL_BELOW
-from respell.documents.views.readings import in_one_piece
-from respell.documents.words import words_of
+from respell.documents.views import DOUBTFUL_BELOW, in_one_piece
 from respell.errors import RespellError
 from respell.models.predictions import Predictions
 from respell.text.casing import capitalized, lower, restore_case

@@ -40,10 +40,16 @@ from respell.api.writing.outputs import (
 )
 from respell.api.writing.page_turns import PageTurns
 from respell.documents.exports import neighbours_of
-from respell.documents.options import DEFAULTS, Options, headings
 from respell.documents.passages import Document, Passage
 from respell.documents.plain_text import PlainText
-from respell.documents.registry import each_document, open_document, write_document
+from respell.documents.registry import (
+    DEFAULTS,
+    Options,
+    each_document,
+    headings,
+    open_document,
+    write_document,
+)
 from respell.errors import RespellError
 from respell.files import StrPath, path_list
 from respell.models.adaptive.model import AdaptiveModel

@@ -14,13 +14,11 @@ from pathlib import Path
 import numpy as np
 import platformdirs
 
-from respell.api.languages import resolve_language
-from respell.api.sources.inputs import read_training_data
-from respell.api.sources.modern import read_cased_modern, warn_of_few_words
+from respell.api.sources import read_cased_modern, read_training_data, warn_of_few_words
 from respell.api.writing.destinations import check_outputs
 from respell.errors import RespellError
 from respell.files import StrPath, path_list
-from respell.languages.forms import word_forms
+from respell.languages.built_in import resolve_language, word_forms
 from respell.languages.pack import About, CaseCounts, Pack, read_about, shipped_packs
 from respell.languages.spellings import (
     Attested,

@@ -5,10 +5,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from respell.api.inference.predictor import Predictor
-from respell.api.sources.labels import read_label_files
+from respell.api.labels import read_label_files
 from respell.api.writing.outputs import normalized
-from respell.documents.options import DEFAULTS, Options
-from respell.documents.registry import OnError, each_document, open_document
+from respell.documents.registry import DEFAULTS, OnError, Options, each_document, open_document
 from respell.documents.review_sheets import check_destination, write_sheet
 from respell.errors import RespellError
 from respell.files import StrPath

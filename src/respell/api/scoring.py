@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from respell.documents.labels import Label, read_labels
-from respell.documents.options import Options
+from respell.documents.registry import Options
 from respell.documents.tables import warn_of_rows
 from respell.errors import RespellError
 from respell.evaluation.metrics import Scores, mcnemar

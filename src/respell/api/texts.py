@@ -7,9 +7,8 @@ from itertools import accumulate
 from numbers import Real
 from typing import NamedTuple, TypeVar
 
-from respell.documents.passages import Passage
-from respell.documents.views.readings import in_one_piece
-from respell.documents.words import words_of
+from respell.documents.passages import Passage, words_of
+from respell.documents.views import in_one_piece
 from respell.models.base import Alternative
 from respell.models.predictions import Predictions
 

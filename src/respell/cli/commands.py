@@ -1,11 +1,16 @@
-"""What each command does, in terms of the Python API."""
+"""What each command does, in terms of the Python API. Late imports keep the others quick."""
 
+import gc
+import os
 import sys
+import threading
 from argparse import Namespace
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, TextIO
+from types import TracebackType
+from typing import Any, Self, TextIO
 
 import respell
 from respell.api.audit import Summary
@@ -15,14 +20,64 @@ from respell.api.inference.unknown_letters import reporting_letters
 from respell.api.writing.batches import Batch, find_documents, mere_labels, plan
 from respell.api.writing.destinations import check_model_folder, check_outputs
 from respell.cli.audit import changes, evaluate, holds_no_text, sum_up, variants
-from respell.cli.failures import Failures
-from respell.cli.languages import list_languages, write_pack
 from respell.cli.terminal import progress_bar, say, show_notes
 from respell.documents.corrections import FILE_NAME as CORRECTIONS
-from respell.documents.options import Options
-from respell.documents.registry import documents_under, matching, write_document
+from respell.documents.registry import (
+    Options,
+    documents_under,
+    each_document,
+    glance,
+    matching,
+    write_document,
+)
 from respell.errors import RespellError, counted
-from respell.files import StrPath
+from respell.files import StrPath, path_list
+
+_NO_MEASUREMENT = "not measured"
+
+
+class Failures:
+    """The inputs of a command that could not be read. If there are any, its block ends in an error.
+
+    With `is_needed`, the command has nothing to do without them, and stops when the last one fails.
+    """
+
+    def __init__(self, inputs: Sequence[Path], is_needed: bool = True) -> None:
+        self._inputs, self._is_needed = inputs, is_needed
+        self._unspoiled = set(inputs)
+        self.files: set[Path] = set()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type | None, error: BaseException | None, traceback: TracebackType | None
+    ) -> None:
+        if self.files and error is None:
+            bad, total = len(self.files), len(self.files) + len(self._unspoiled)
+            verb = "was" if bad == 1 else "were"
+            raise RespellError(f"{bad:,} of {total:,} files could not be read, and {verb} left out")
+
+    def add(self, error: RespellError) -> None:
+        """Report a file's error at once."""
+        self.files.add(file := Path(error.path or ""))
+        self._unspoiled.discard(file)
+        is_hopeless = self._is_needed and not self._unspoiled
+        if is_hopeless and len(self.files) == 1:
+            raise error
+        say(str(error))
+        if is_hopeless:
+            raise RespellError(f"none of the {len(self.files):,} files could be read")
+
+    def screen(self) -> list[Path]:
+        """Return the inputs without those that a glance refuses, before any long work is done."""
+        return list(each_document(self._inputs, _glance, self.add))
+
+
+def _glance(file: Path) -> Path:
+    if not (file.is_fifo() or file.is_char_device()):
+        glance(file)
+    return file
 
 
 def run(arguments: Namespace) -> None:
@@ -36,8 +91,8 @@ def run(arguments: Namespace) -> None:
         "review": _review,
         "align": _align,
         "evaluate": evaluate,
-        "languages": list_languages,
-        "pack": write_pack,
+        "languages": _languages,
+        "pack": _pack,
     }
     # The shells of Windows leave `*.txt` to the program.
     for name in {"files", "text", "labels", "modern", "overrides", "protect"} & set(
@@ -100,8 +155,6 @@ def _normalize(arguments: Namespace) -> None:
 
 
 def _edit(arguments: Namespace) -> None:
-    from respell.cli.editing import edit  # No other command is to wait for Flask.
-
     with Failures(find_documents(arguments.files, _spared(arguments))) as failures:
         files = failures.screen()
         options = Options(
@@ -110,7 +163,7 @@ def _edit(arguments: Namespace) -> None:
             replace_text=arguments.page == "replace",
             track_changes=arguments.track_changes,
         )
-        edit(arguments, files, partial(_model, arguments, files, failures), options, failures)
+        _serve(arguments, files, partial(_model, arguments, files, failures), options, failures)
 
 
 def _search(report: Callable[..., Iterable[str]], arguments: Namespace) -> None:
@@ -189,7 +242,7 @@ def _write(
 
 
 def _learn(arguments: Namespace, files: list[Path], failures: Failures) -> "respell.Model":
-    from respell.api.languages import resolve_language  # A saved model needs no word lists.
+    from respell.languages.built_in import resolve_language
 
     if pipe := next((file for file in files if not file.is_file()), None):
         raise RespellError(
@@ -257,3 +310,135 @@ def _align(arguments: Namespace) -> None:
             encoding=arguments.encoding,
         )
     )
+
+
+def _serve(
+    arguments: Namespace,
+    files: Sequence[Path],
+    model: Callable[[], "respell.Model"],
+    options: Options,
+    failures: Failures,
+) -> None:
+    """Serve the editor. It ends with Ctrl-C, and has nothing to save then."""
+    import webbrowser
+
+    from respell.editor.server import listen, serve
+    from respell.editor.session import Session, Setup
+    from respell.editor.text import digest
+
+    corrections = Path(arguments.corrections or _beside(arguments.files) / CORRECTIONS)
+    try:
+        check_outputs([corrections], files)
+    except RespellError as error:
+        fix = "Name another file for the corrections with --corrections."
+        raise RespellError(error.cause, path=error.path, fix=fix) from None
+    pack = arguments.pack if isinstance(arguments.pack, bool) else Path(arguments.pack)
+    if arguments.model is None:  # The model learns from the files, so it changes with each.
+        key = digest(arguments.lang, pack, arguments.seed, *files)
+    else:
+        key = digest(Path(arguments.model), pack)
+    setup = Setup(
+        model,
+        key,
+        path_list(arguments.overrides),
+        path_list(arguments.protect),
+        options,
+        arguments.min_confidence,
+        arguments.seed,
+        arguments.threads,
+        pack=pack,
+        is_trained_here=arguments.model is None,
+        normalize_names=arguments.normalize_names,
+    )
+
+    def on_error(error: RespellError) -> None:
+        if Path(error.path or "") not in failures.files:  # Training may have named it already.
+            failures.add(error)
+
+    with listen(arguments.port) as listener:  # A port that is taken shows before the long work.
+        with progress_bar() as show:
+            session = Session(files, corrections, setup, show, on_error)
+        server, address = serve(session, listener)
+        if lost := session.lost():
+            say(f"warning: the editor lists {counted(len(lost), 'correction')} whose word is gone")
+        for other in _overlooked(corrections, files):
+            say(
+                f"warning: {other} has corrections for these documents too, which are not shown. "
+                "To work with those, name it with --corrections."
+            )
+        gc.freeze()  # Or a correction would now and then wait for a pass over all that was loaded.
+        say(f"corrections are saved in {corrections}. Press Ctrl-C to stop.")
+        print(address, flush=True)
+        if not arguments.no_browser:
+            # A browser in the terminal would not return until it is closed.
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+        server.serve_forever()
+        session.lock.acquire()  # A correction that is being written is finished.
+
+
+def _overlooked(used: Path, files: Sequence[Path]) -> Iterator[Path]:
+    """Yield the files that the editor wrote when these documents were opened in other company."""
+    folders = {folder for file in files for folder in file.resolve().parents}
+    for path in sorted({folder / CORRECTIONS for folder in folders} - {used.resolve()}):
+        with suppress(RespellError, OSError):  # It is not in use, so it is to stop nothing.
+            other = Corrections.read(path, "und")
+            is_beside = any(file.resolve().parent == path.parent for file in files)
+            is_named = not other.by_file.keys().isdisjoint(map(other.name_of, files))
+            if is_named or (is_beside and other.everywhere.entries):
+                yield path
+
+
+def _beside(paths: Sequence[str]) -> Path:
+    """Return the folder that the documents are in."""
+    folders = [path if path.is_dir() else path.parent for path in map(Path, paths)]
+    common = Path(os.path.commonpath([folder.resolve() for folder in folders]))
+    return common.relative_to(Path.cwd()) if common.is_relative_to(Path.cwd()) else common
+
+
+def _languages(arguments: Namespace) -> None:
+    """Print a line for each language, or for one with the sources of its pack."""
+    from respell.languages.built_in import (
+        built_in_languages,
+        languages_with_forms,
+        require_built_in,
+        resolve_language,
+    )
+    from respell.languages.pack import measured_accuracy, read_about, shipped_packs
+
+    packs = {language: read_about(path) for language, path in shipped_packs().items()}
+    knowledge = {"pack": packs, "word forms": languages_with_forms()}
+    knowledge["word list"] = set(built_in_languages())
+    languages = sorted(built_in_languages(with_forms=True), key=lambda code: code not in packs)
+    if arguments.lang is not None:
+        languages = [resolve_language(arguments.lang)]
+        require_built_in(languages[0], with_forms=True)
+    accuracy = measured_accuracy()
+    rows = [("code", "knows", "old spellings", "word accuracy")] + [
+        (
+            code,
+            ", ".join(name for name, codes in knowledge.items() if code in codes),
+            packs[code].period if code in packs else "-",
+            accuracy.get(code, _NO_MEASUREMENT),
+        )
+        for code in languages
+    ]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())
+    if arguments.lang is not None and languages[0] in packs:
+        print("\nThe pack was counted from:")
+        for credit, licence in packs[languages[0]].sources:
+            print(f"- {credit} ({licence})")
+
+
+def _pack(arguments: Namespace) -> None:
+    """Build a pack, and say what is in it."""
+    from respell.api.packs import build_pack
+
+    with progress_bar() as show:
+        show("Counting", None)
+        pack = build_pack(
+            arguments.lang, arguments.output, arguments.modern, arguments.labels, arguments.rules
+        )
+    words, old = len(pack.modern.words), sum(old != new for old, new, _ in pack.edits)
+    say(f"{arguments.output}: {counted(words, 'modern word')} and {counted(old, 'old spelling')}")

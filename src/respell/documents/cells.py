@@ -8,14 +8,12 @@ from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import NamedTuple
 
-from respell.documents.drafts import PASSAGE_CHARACTERS
-from respell.documents.passages import Passage, Place, count_line_ends
+from respell.documents.passages import PASSAGE_CHARACTERS, Passage, Place, count_line_ends
 from respell.documents.plain_text import PlainText
 from respell.documents.tables import Row
 from respell.documents.xml.flow import is_hyphen
 from respell.errors import RespellError
-from respell.files import StrPath
-from respell.nfc import composed
+from respell.files import StrPath, composed
 from respell.text.abbreviations import expansion
 from respell.text.tokens import Tokenizer
 

@@ -10,10 +10,8 @@ from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
-from respell.documents.drafts import PASSAGE_CHARACTERS, Draft
-from respell.documents.lines import Line, exact_lines
-from respell.documents.passages import Passage
-from respell.documents.words import words_of
+from respell.documents.passages import PASSAGE_CHARACTERS, Draft, Passage, words_of
+from respell.documents.tables import Line, exact_lines
 from respell.errors import RespellError
 from respell.files import StrPath
 from respell.text.tokens import Tokenizer, is_word

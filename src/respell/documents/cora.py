@@ -3,9 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from respell.documents.drafts import PASSAGE_CHARACTERS, Draft
-from respell.documents.passages import Passage, Place
-from respell.documents.words import CLOSING_MARKS
+from respell.documents.passages import CLOSING_MARKS, PASSAGE_CHARACTERS, Draft, Passage, Place
 from respell.documents.xml.scanner import Edit, Event, Node, Scanner, escaped, insertion, subtrees
 
 FIRST_ELEMENTS = frozenset({"cora-header", "header", "layoutinfo", "shifttags", "token", "comment"})

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from respell.documents.cells import SUFFIX, Cell, Record, column_error, heading_key, note_filled
 from respell.documents.delimited import MAX_ROW_CHARACTERS
-from respell.documents.lines import Line, exact_lines
 from respell.documents.passages import Place
+from respell.documents.tables import Line, exact_lines
 from respell.errors import RespellError
 from respell.files import StrPath
 

@@ -1,4 +1,4 @@
-"""The model of text that every document format is read into and written from."""
+"""The model of text that every format is read into and written from: passages and their words."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -7,8 +7,17 @@ from typing import NamedTuple, Protocol, overload, runtime_checkable
 
 import numpy as np
 
+from respell.text.sentences import MAX_SENTENCE_TOKENS
 from respell.text.table import Flag, TokenTable, code_points
 from respell.text.tokens import Token, Tokenizer
+
+PASSAGE_CHARACTERS = 1 << 16
+"""A passage ends with the first sentence that takes it past so many characters of its file."""
+
+CLOSING_MARKS = frozenset(".,;:!?)]…/")
+"""They belong to the word before them, even where a space stands between."""
+
+_APOSTROPHES = ("'", "’")
 
 
 class Place(NamedTuple):
@@ -181,3 +190,106 @@ class Attributing(Protocol):
 def count_line_ends(text: str) -> int:
     """Count the LFs, CRLFs and CRs in `text`."""
     return text.count("\n") + text.count("\r") - text.count("\r\n")
+
+
+class Draft:
+    """A passage that grows a token at a time."""
+
+    def __init__(self) -> None:
+        self._parts: list[str] = []
+        self._length = 0
+        self._sentences: list[list[Token]] = [[]]
+        self._places: list[Place] = []
+        self.protected: set[int] = set()
+        self.joinable: set[int] = set()
+        self.given: dict[int, str] = {}
+
+    @property
+    def is_in_sentence(self) -> bool:
+        """Whether the passage cannot end here."""
+        return bool(self._sentences[-1])
+
+    def write(self, text: str) -> None:
+        """Add what stands between tokens."""
+        self._parts.append(text)
+        self._length += len(text)
+
+    def add(self, text: str, place: Place) -> int:
+        """Add a token, and return its start."""
+        start = self._length
+        self._sentences[-1].append(Token(text, start, start + len(text)))
+        self._places.append(place)
+        self.write(text)
+        if len(self._sentences[-1]) == MAX_SENTENCE_TOKENS:
+            self.end_sentence()
+        return start
+
+    def end_sentence(self) -> None:
+        """Let the next token start a sentence."""
+        if self.is_in_sentence:
+            self._sentences.append([])
+
+    def finish(self, line: int) -> Passage:
+        """Return the passage, which starts on `line` of its file."""
+        return Passage(
+            "".join(self._parts),
+            list(filter(None, self._sentences)),
+            line,
+            None,
+            protected=frozenset(self.protected),
+            joinable=frozenset(self.joinable),
+            given=self.given,
+            located=self._places,
+        )
+
+
+class Word(NamedTuple):
+    """A modern word, or a punctuation mark, and the tokens that it stands for."""
+
+    form: str
+    tokens: list[Token]
+    first: int
+    """The index of its first token in the passage."""
+
+    @property
+    def start(self) -> int:
+        """Where its first token starts in the passage's text."""
+        return self.tokens[0].start
+
+    @property
+    def end(self) -> int:
+        """Where its last token ends."""
+        return self.tokens[-1].end
+
+    @property
+    def is_unchanged(self) -> bool:
+        """Whether it is its one token, as that was written."""
+        return len(self.tokens) == 1 and self.form == self.tokens[0].text
+
+    def fitted(self, text: str) -> str:
+        """Return the form without an apostrophe that `text` has beside it, as in `'tis`."""
+        form = self.form
+        if not self.is_unchanged:
+            if text.endswith(_APOSTROPHES, 0, self.start):
+                form = form.removeprefix("'")
+            if text.startswith(_APOSTROPHES, self.end):
+                form = form.removesuffix("'")
+        return form
+
+
+def words_of(passage: Passage, forms: Sequence[str], first: int = 0) -> Iterator[Word]:
+    """Yield the words from the token `first` on. One with an empty form joins the word before."""
+    table, word = passage.columns, None
+    if len(forms) != len(table):
+        raise ValueError(f"there are {len(forms)} forms for {len(table)} tokens")
+    for index in range(first, len(table)):
+        text, start = table.strings[table.types.item(index)], table.starts.item(index)
+        token = Token(text, start, start + len(text))
+        if word and not forms[index]:
+            word.tokens.append(token)
+            continue
+        if word:
+            yield word
+        word = Word(forms[index], [token], index)
+    if word:
+        yield word

@@ -7,8 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from respell.documents.passages import Passage, Sentences, count_line_ends
-from respell.documents.words import CLOSING_MARKS, Word, words_of
+from respell.documents.passages import (
+    CLOSING_MARKS,
+    Passage,
+    Sentences,
+    Word,
+    count_line_ends,
+    words_of,
+)
 from respell.text.marks import DOUBTFUL_HYPHENS
 from respell.text.sentences import sentence_ends, token_table
 from respell.text.table import TokenTable, Trait, code_points

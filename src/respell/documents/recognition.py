@@ -5,8 +5,14 @@ from collections.abc import Sequence
 from enum import Enum, auto
 
 from respell.documents.delimited import Sample, find_columns, likeliest_sample
-from respell.documents.lines import LINE_END
-from respell.documents.tables import Layout, Row, are_versions, find_header_row, holds_words
+from respell.documents.tables import (
+    LINE_END,
+    Layout,
+    Row,
+    are_versions,
+    find_header_row,
+    holds_words,
+)
 from respell.errors import RespellError
 from respell.files import StrPath, uncompressed_name
 

@@ -1,17 +1,21 @@
 """Open a document of any format, or all the documents of a folder."""
 
+import codecs
 import glob
 import logging
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, Protocol, TextIO, TypeVar, runtime_checkable
 
+from respell.documents.alto import open_alto
 from respell.documents.cells import CellDocument
 from respell.documents.conllu import Conllu
+from respell.documents.cora import FIRST_ELEMENTS, Cora
 from respell.documents.corrections import FILE_NAME as CORRECTIONS
 from respell.documents.delimited import sentence_records, table_records
 from respell.documents.docx import Docx
@@ -19,7 +23,7 @@ from respell.documents.exports import is_companion
 from respell.documents.hocr import Hocr
 from respell.documents.json_table import json_records
 from respell.documents.office import office_kind
-from respell.documents.options import DEFAULTS, Options
+from respell.documents.page import open_page
 from respell.documents.passages import Document
 from respell.documents.plain_text import PlainText
 from respell.documents.recognition import (
@@ -29,9 +33,11 @@ from respell.documents.recognition import (
     separators,
     table_sample,
 )
+from respell.documents.tei.document import Tei
+from respell.documents.tei.vocabulary import is_tei
 from respell.documents.token_list import TokenList
-from respell.documents.workbook_table import WorkbookTable
-from respell.documents.xml_documents import open_xml
+from respell.documents.workbooks import WorkbookTable
+from respell.documents.xml.scanner import Scanner, Start, Text, tree_of
 from respell.errors import RespellError, counted
 from respell.files import StrPath, atomic_write, file_identity, read_text
 from respell.text.tokens import Tokenizer
@@ -44,6 +50,47 @@ _T = TypeVar("_T")
 _HIDDEN = re.compile(r"\..*|~\$.*|thumbs\.db|desktop\.ini|__macosx", re.IGNORECASE | re.DOTALL)
 
 _log = logging.getLogger(__name__)
+
+_OTHERS = {
+    "mets": ("a METS file, which only lists pages", "Name the PAGE or ALTO files that it lists."),
+    "html": ("HTML", "Save the page as plain text."),
+    "mediawiki": ("a Wikipedia dump", "Give it to train as --modern."),
+}
+
+
+@dataclass(frozen=True)
+class Options:
+    """What a file cannot say of itself. A format ignores the options that are not about it."""
+
+    encoding: str | None = None
+    """Of text files that are not UTF-8. By default it is detected."""
+    columns: tuple[str, ...] = ()
+    """The headings of the columns of a table that hold the text."""
+    choice: bool = False
+    """Whether TEI is written with `choice/orig/reg`, and not with `w/@norm`."""
+    track_changes: bool = False
+    """Whether a Word file gets each change as a revision."""
+    replace_text: bool = False
+    """Whether PAGE gets the modern text in place of the old, and not beside it."""
+    neighbours: tuple[Path | None, Path | None] = (None, None)
+    """The files of the pages before and after this one, into which a word may run."""
+
+    def __post_init__(self) -> None:
+        try:
+            codecs.encode("", self.encoding or "utf-8").decode(self.encoding or "utf-8")
+        except (LookupError, TypeError, AttributeError, ValueError):
+            raise RespellError(
+                f"there is no encoding {self.encoding!r}",
+                fix="Name one such as cp1252, iso-8859-2, cp850, koi8-r or mac-roman.",
+            ) from None
+
+
+DEFAULTS = Options()
+
+
+def headings(columns: str | Iterable[str]) -> tuple[str, ...]:
+    """Return one heading, or several, as `Options.columns`."""
+    return (columns,) if isinstance(columns, str) else tuple(columns)
 
 
 @runtime_checkable
@@ -244,3 +291,35 @@ def _files_in(folder: Path, excluded: frozenset[object]) -> Iterator[Path]:
 def _by_name_and_number(path: Path) -> tuple[str, str]:
     """Put page 2 before page 10."""
     return re.sub(r"[0-9]+", lambda number: number[0].zfill(20), path.name), path.name
+
+
+def open_xml(
+    path: StrPath, pieces: Iterator[str], tokenizer: Tokenizer, options: Options = DEFAULTS
+) -> Document:
+    """Open decoded XML."""
+    scanner = Scanner(path, pieces)
+    events = scanner.events()
+    root = next(events)
+    assert isinstance(root, Start)
+    if root.name == "text" and not root.namespace:
+        seen = [next(events)]
+        while isinstance(seen[-1], Text) and seen[-1].text.isspace():
+            seen.append(next(events))
+        events = chain(seen, events)
+        if isinstance(seen[-1], Start) and seen[-1].name in FIRST_ELEMENTS:
+            return Cora(scanner, events)
+    if is_tei(root):
+        return Tei(scanner, root, events, tokenizer, choice=options.choice)
+    if root.name == "PcGts":
+        return open_page(scanner, tree_of(root, events), tokenizer, in_place=options.replace_text)
+    if root.name == "alto":
+        return open_alto(scanner, tree_of(root, events), tokenizer)
+    kind, fix = _OTHERS.get(
+        root.name,
+        (f"XML with the root <{root.prefix}{root.name}>", "Convert it, or export its plain text."),
+    )
+    raise RespellError(
+        f"this is {kind}. Of XML, respell reads TEI, PAGE, ALTO, hOCR and CorA-XML",
+        path=path,
+        fix=fix,
+    )

@@ -10,11 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from respell.documents.cells import SUFFIX
-from respell.documents.drafts import PASSAGE_CHARACTERS
-from respell.documents.lines import Line, exact_lines
-from respell.documents.passages import Passage, Place, Sentences
-from respell.documents.tables import list_layout, parse_rows
-from respell.documents.words import CLOSING_MARKS
+from respell.documents.passages import CLOSING_MARKS, PASSAGE_CHARACTERS, Passage, Place, Sentences
+from respell.documents.tables import Line, exact_lines, list_layout, parse_rows
 from respell.files import StrPath
 from respell.text.sentences import MAX_SENTENCE_TOKENS, within_limit
 from respell.text.table import TokenTable, gather

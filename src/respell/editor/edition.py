@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from respell.api.anchors import token_key
 from respell.api.corrections import (
     UNDECIDED,
     Everywhere,
@@ -18,12 +17,12 @@ from respell.api.corrections import (
     decide,
     loosened,
     settle,
+    token_key,
 )
 from respell.arrays import Bools
 from respell.documents.corrections import Correction
-from respell.documents.passages import count_line_ends
-from respell.documents.views.html_page import DOUBTFUL_BELOW
-from respell.documents.words import CLOSING_MARKS, Word
+from respell.documents.passages import CLOSING_MARKS, Word, count_line_ends
+from respell.documents.views import DOUBTFUL_BELOW
 from respell.editor.text import Text
 from respell.models.predictions import Predictions
 from respell.models.selection import UNKNOWN_DOUBT

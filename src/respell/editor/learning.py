@@ -13,13 +13,13 @@ from pathlib import Path
 import numpy as np
 
 from respell.api.audit import Normalized
-from respell.api.languages import built_in_languages
 from respell.api.model import Model
 from respell.api.training import train
 from respell.arrays import Bools, Doubles, Longs
-from respell.documents.options import Options
+from respell.documents.registry import Options
 from respell.editor.edition import Edition, Json
 from respell.editor.text import Text
+from respell.languages.built_in import built_in_languages
 from respell.models.predictions import Predictions
 from respell.text.tokens import plain_form
 

@@ -16,14 +16,19 @@ from respell.api.audit import Normalized
 from respell.api.corrections import Corrections, credited
 from respell.api.model import Model
 from respell.api.writing.outputs import OutputFormat, written
-from respell.documents.corrections import Correction, checked_form
+from respell.documents.corrections import Change, Correction, Stamp, Store, checked_form, stamp_of
 from respell.documents.exports import neighbours_of
-from respell.documents.options import DEFAULTS, Options
 from respell.documents.passages import Passage
-from respell.documents.registry import OnError, each_document, open_document, write_document
+from respell.documents.registry import (
+    DEFAULTS,
+    OnError,
+    Options,
+    each_document,
+    open_document,
+    write_document,
+)
 from respell.editor.edition import Edition, Json
 from respell.editor.learning import Progress, combined, differences, train_on
-from respell.editor.store import Change, Stamp, Store, stamp_of
 from respell.editor.text import Cache, Text, digest
 from respell.errors import RespellError
 from respell.models.predictions import Predictions

@@ -16,7 +16,7 @@ from typing import Any, Self
 import numpy as np
 from platformdirs import user_cache_path
 
-from respell.api.anchors import TokenIndex
+from respell.api.corrections import TokenIndex
 from respell.arrays import Bools, Doubles, Ints, Longs, starts_of
 from respell.documents.passages import Passage
 from respell.errors import RespellError

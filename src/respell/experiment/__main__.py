@@ -15,6 +15,7 @@ from typing import Any
 from respell.errors import RespellError
 from respell.experiment.config import PROTOCOLS, Study, check_names, parse_studies, read_params
 from respell.experiment.documents import plan_collections, sum_up
+from respell.experiment.jobs import find_step, live_run
 from respell.experiment.machine import Usage
 from respell.experiment.plan import (
     PARAMS_VARIABLE,
@@ -25,7 +26,6 @@ from respell.experiment.plan import (
     root_of,
     stale_records,
 )
-from respell.experiment.running.jobs import find_step, live_run
 from respell.files import NO_SPACE
 
 log = logging.getLogger("respell")
@@ -219,14 +219,14 @@ def _examples(params: dict[str, Any], arguments: argparse.Namespace) -> None:
 
 
 def _estimate(params: dict[str, Any], arguments: argparse.Namespace) -> None:
-    from respell.experiment.running.costs import estimate
+    from respell.experiment.costs import estimate
 
     records = Plan(arguments.study, _study(params, arguments.study)).records
     print(estimate(arguments.study, records, arguments.cores).markdown().rstrip())
 
 
 def _regenerate(params: dict[str, Any], arguments: argparse.Namespace) -> None:
-    from respell.experiment.running.regenerate import OUTPUT, regenerate
+    from respell.experiment.regenerate import OUTPUT, regenerate
 
     # The run has a process group of its own, which only a way out through `finally` would end.
     for ending in (signal.SIGTERM, signal.SIGHUP):
@@ -271,13 +271,13 @@ def _keys(params: dict[str, Any], arguments: argparse.Namespace) -> None:
 
 def _ship_packs(params: dict[str, Any], arguments: argparse.Namespace) -> None:
     from respell.experiment.catalog import Catalog
-    from respell.experiment.steps.caution import ship
+    from respell.experiment.steps.packs import ship
 
     print(*ship(Catalog(_study(params, "benchmark")), Path("src/respell")), sep="\n")
 
 
 def _pin_wikipedia(params: dict[str, Any], arguments: argparse.Namespace) -> None:
-    from respell.experiment.steps.wikipedia import pin_newest_dump
+    from respell.experiment.steps.modern import pin_newest_dump
 
     for language in arguments.languages:
         print(*pin_newest_dump(language), sep="\t")

@@ -14,13 +14,14 @@ from respell.experiment.steps.data import (
 )
 from respell.experiment.steps.modern import (
     BuildBands,
+    ExtractWikipedia,
     PrepareModern,
     SearchCandidates,
     TrainLstm,
     TrainNgrams,
+    one_dump_a_wiki,
 )
 from respell.experiment.steps.public import CheckOverlap, PreparePublic, plan_public
-from respell.experiment.steps.wikipedia import ExtractWikipedia, one_dump_a_wiki
 
 
 class Catalog:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import regex
 
-from respell.nfc import composed
+from respell.files import composed
 from respell.text.casing import lower, lower_dotted_i
 from respell.text.marks import LINE_BREAK, token_pattern
 

@@ -2,8 +2,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from respell.documents.options import Options
-from respell.documents.xml_documents import open_xml
+from respell.documents.registry import Options, open_xml
 from respell.text.tokens import Tokenizer, unbroken
 
 MODERN = {

@@ -8,10 +8,8 @@ import pytest
 from lxml import etree
 
 import respell
-from respell.documents.options import Options
-from respell.documents.views.html_page import html_page
-from respell.documents.views.json_lines import json_lines
-from respell.documents.xml_documents import open_xml
+from respell.documents.registry import Options, open_xml
+from respell.documents.views import html_page, json_lines
 from respell.text.tokens import Tokenizer
 
 NAMESPACES = {"t": "http://www.tei-c.org/ns/1.0"}

@@ -1,7 +1,7 @@
 import pytest
 
+from respell.documents.registry import open_xml
 from respell.documents.xml import scanner
-from respell.documents.xml_documents import open_xml
 from respell.errors import RespellError
 from respell.text.tokens import Tokenizer
 

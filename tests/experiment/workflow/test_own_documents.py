@@ -10,7 +10,7 @@ import respell
 from respell.errors import RespellError
 from respell.experiment import documents
 from respell.experiment.documents import deal, plan_collections, sum_up
-from respell.experiment.running.jobs import Jobs
+from respell.experiment.jobs import Jobs
 
 
 def add_row(**cells):

@@ -10,8 +10,8 @@ import time
 import pytest
 import yaml
 
+from respell.experiment import regenerate as script
 from respell.experiment.config import read_params
-from respell.experiment.running import regenerate as script
 from respell.experiment.sheets import SheetRow
 from respell.experiment.steps.public import FetchSource
 from respell.experiment.store import DOWNLOADS

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from respell.experiment.running.jobs import live_run
+from respell.experiment.jobs import live_run
 
 
 def dates(folder, pattern):

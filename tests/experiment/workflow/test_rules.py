@@ -11,8 +11,8 @@ import yaml
 
 from respell.errors import RespellError
 from respell.experiment.config import parse_studies
+from respell.experiment.jobs import Jobs, Selection, find_step
 from respell.experiment.plan import find_trials, stale_records
-from respell.experiment.running.jobs import Jobs, Selection, find_step
 
 
 def contents(folder):

@@ -7,9 +7,7 @@ from typing import Literal, get_args
 
 from respell.api.inference.predictor import Predictor
 from respell.documents.passages import Attributing, Divisible, Document, Passage
-from respell.documents.views.html_page import html_page
-from respell.documents.views.json_lines import json_lines
-from respell.documents.views.reading_text import reading_text
+from respell.documents.views import html_page, json_lines, reading_text
 from respell.errors import RespellError
 from respell.files import StrPath
 from respell.models.predictions import Predictions

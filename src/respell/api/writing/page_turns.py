@@ -9,11 +9,9 @@ import numpy as np
 import regex
 
 from respell.api.inference.predictor import Predictor
-from respell.documents.options import Options
-from respell.documents.passages import Document, Passage
+from respell.documents.passages import Document, Passage, words_of
 from respell.documents.plain_text import PlainText, TextPart
-from respell.documents.registry import open_document
-from respell.documents.words import words_of
+from respell.documents.registry import Options, open_document
 from respell.documents.xml.transcriptions import Transcription
 from respell.errors import RespellError
 from respell.models.base import Prediction

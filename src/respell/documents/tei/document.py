@@ -8,12 +8,11 @@ from dataclasses import dataclass, replace
 from operator import attrgetter
 from typing import NamedTuple
 
-from respell.documents.passages import Passage
-from respell.documents.tei.header import RESPELL, USER
+from respell.documents.passages import Passage, Word, words_of
 from respell.documents.tei.reader import EditionReader
 from respell.documents.tei.strands import Batch, OwnWord, Part, Spot
-from respell.documents.views.html_page import DOUBTFUL_BELOW
-from respell.documents.words import Word, words_of
+from respell.documents.tei.vocabulary import RESPELL, USER
+from respell.documents.views import DOUBTFUL_BELOW
 from respell.documents.xml.flow import Piece, Stretch
 from respell.documents.xml.reading import Reading, modern_form, phrase_of
 from respell.documents.xml.scanner import Edit, Event, Kind, Scanner, Start, escaped, insertion

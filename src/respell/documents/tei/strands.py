@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
+from respell.documents.passages import CLOSING_MARKS
 from respell.documents.tei.vocabulary import NAMES, Role
-from respell.documents.words import CLOSING_MARKS
 from respell.documents.xml.flow import Break, Flow, Locus, Span
 from respell.documents.xml.reading import Marks, Reading, read
 from respell.documents.xml.scanner import Start

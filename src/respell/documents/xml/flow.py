@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Generic, NamedTuple, TypeVar
 
-from respell.documents.passages import Place, count_line_ends
-from respell.documents.words import CLOSING_MARKS
+from respell.documents.passages import CLOSING_MARKS, Place, count_line_ends
 from respell.documents.xml.scanner import Kind, Text
 from respell.text.marks import LINE_BREAK
 from respell.text.tokens import Token

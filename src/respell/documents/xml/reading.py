@@ -11,8 +11,7 @@ from typing import Generic, NamedTuple
 
 from rapidfuzz.distance import Levenshtein
 
-from respell.documents.passages import Passage
-from respell.documents.words import Word
+from respell.documents.passages import Passage, Word
 from respell.documents.xml.flow import Context, Places, Span, Stretch, is_hyphen
 from respell.documents.xml.scanner import Kind
 from respell.text.abbreviations import expansion

@@ -16,8 +16,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
 
-from respell.documents.passages import Passage
-from respell.documents.words import Word, words_of
+from respell.documents.passages import Passage, Word, words_of
 from respell.documents.xml.flow import Break, Flow, Locus, Span, Stretch, is_hyphen
 from respell.documents.xml.reading import Given, Marks, phrase_of, read
 from respell.documents.xml.scanner import Edit, Node, Scanner, Text

@@ -4,11 +4,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from respell.experiment.config import PROTOCOLS, Study
+from respell.experiment.costs import estimate
 from respell.experiment.plan import RESULTS, Plan
 from respell.experiment.report.figures import build_figures
 from respell.experiment.report.results import Results
 from respell.experiment.report.writing import build_tables
-from respell.experiment.running.costs import estimate
 from respell.files import atomic_folder
 
 _CHAPTERS = {

@@ -10,8 +10,17 @@ from respell.documents.pairs import Pair, read_pairs, write_pairs
 from respell.errors import RespellError
 from respell.experiment import store
 from respell.experiment.config import DEV_SAMPLE, PARAMS_FILE, Resplit
-from respell.experiment.corpora import PARTS, Corpus, Part, Segments, load_part, segment
-from respell.experiment.corpus_formats import READERS, Format, is_scored
+from respell.experiment.corpora import (
+    PARTS,
+    READERS,
+    Corpus,
+    Format,
+    Part,
+    Segments,
+    is_scored,
+    load_part,
+    segment,
+)
 from respell.experiment.sheets import Source
 from respell.experiment.splits import cut, split
 from respell.experiment.step import IMPLIED, Step

@@ -16,8 +16,7 @@ from respell.evaluation.breakdowns import ErrorCounts, Normalizations
 from respell.evaluation.metrics import Calibration, Scores, seen_in
 from respell.evaluation.symmetrised import WordAccuracy
 from respell.experiment.config import Cell
-from respell.experiment.corpora import PARTS
-from respell.experiment.corpus_formats import is_scored, put_back, read_freem_sentences
+from respell.experiment.corpora import PARTS, is_scored, put_back, read_freem_sentences
 from respell.experiment.records import (
     CoverageRecord,
     DefaultRecord,

@@ -17,9 +17,9 @@ from typing import Any, Literal
 
 from respell.errors import RespellError
 from respell.experiment.config import PARAMS_FILE
+from respell.experiment.costs import Costs
 from respell.experiment.plan import RESULTS, Pipeline
 from respell.experiment.report.layout import Table
-from respell.experiment.running.costs import Costs
 from respell.experiment.step import Step
 from respell.files import atomic_folder
 

@@ -15,9 +15,8 @@ from typing import NamedTuple
 from respell.api.corrections import labels_of
 from respell.documents.corrections import is_corrections_file, read_corrections
 from respell.documents.labels import MAX_ROWS, Label, LabelTable, ReviewTable, read_labels
-from respell.documents.options import Options
 from respell.documents.passages import Passage
-from respell.documents.registry import OnError, each_document, is_marked_up, open_document
+from respell.documents.registry import OnError, Options, each_document, is_marked_up, open_document
 from respell.documents.review_sheets import Answer
 from respell.documents.tables import warn_of_rows
 from respell.errors import RespellError, counted

@@ -17,12 +17,12 @@ from respell.errors import RespellError
 from respell.experiment.catalog import Catalog
 from respell.experiment.config import Study, parse_studies
 from respell.experiment.corpora import Corpus, read_corpora
+from respell.experiment.costs import Costs, Request
 from respell.experiment.documents import Collection, plan_collections
 from respell.experiment.machine import torch_has_cuda
 from respell.experiment.plan import KEEP_VARIABLE, Pipeline, Plan, root_of
-from respell.experiment.running.costs import Costs, Request
 from respell.experiment.step import Step, with_ancestors
-from respell.experiment.steps.caution import plan_shipped
+from respell.experiment.steps.packs import plan_shipped
 from respell.experiment.steps.scoring import DescribeRawCorpus, ScoreCell
 
 # Snakemake refuses a name of one letter, so n is called `labels` here.

@@ -17,10 +17,9 @@ from respell.experiment.records import Record
 from respell.experiment.report.layout import Table
 from respell.experiment.sheets import SheetRow, read_sheet
 from respell.experiment.step import Step, with_ancestors
-from respell.experiment.steps.modern import PrepareModern, TrainLstm
+from respell.experiment.steps.modern import ExtractWikipedia, PrepareModern, TrainLstm
 from respell.experiment.steps.predict import Train
 from respell.experiment.steps.scoring import ScoreCell
-from respell.experiment.steps.wikipedia import ExtractWikipedia
 from respell.experiment.systems.papers import TrainChannel, TrainNmt
 
 # A request leaves room for a slower node and a larger corpus, and for compiling the kernels.

@@ -1,4 +1,4 @@
-"""Language codes, and telling whether a text is in the language that was named."""
+"""The languages that respell knows: their codes, their word forms, and which one a text is in."""
 
 import logging
 import re
@@ -8,9 +8,10 @@ from itertools import chain, islice
 
 import langcodes
 import wordfreq
+from simplemma.strategies import DefaultDictionaryFactory
+from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 
 from respell.errors import RespellError
-from respell.languages.forms import languages_with_forms
 from respell.text.letters import modern_letters
 
 _WITHOUT_SPACES = frozenset({"bo", "dz", "ja", "km", "lo", "lzh", "my", "th", "wuu", "yue", "zh"})
@@ -25,6 +26,9 @@ _FITTING_SHARE = 0.45
 _BETTER_FIT = 1.4
 
 _log = logging.getLogger(__name__)
+
+# simplemma has one dictionary for Bosnian, Croatian and Serbian.
+_SIMPLEMMA_NAMES = {"sh": "hbs", "fil": "tl"}
 
 
 def resolve_language(code: str) -> str:
@@ -90,3 +94,17 @@ def _choices(*, with_forms: bool = True) -> str:
         "For any other, give `respell train` its modern text or a word list with --modern.",
         width=90,
     )
+
+
+def languages_with_forms() -> set[str]:
+    """Return the languages that simplemma has, by respell's codes."""
+    codes = {theirs: ours for ours, theirs in _SIMPLEMMA_NAMES.items()}
+    return {codes.get(language, language) for language in SUPPORTED_LANGUAGES}
+
+
+def word_forms(language: str) -> list[str]:
+    """Return a language's forms with their capitals, or none if simplemma lacks it."""
+    if language not in languages_with_forms():
+        return []
+    dictionary = DefaultDictionaryFactory().get_dictionary(_SIMPLEMMA_NAMES.get(language, language))
+    return list(filter(str.isalpha, dictionary))

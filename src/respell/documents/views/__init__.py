@@ -1,1 +1,0 @@
-"""What a document of any format can be written as: reading text, JSON Lines or an HTML page."""

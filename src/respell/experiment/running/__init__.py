@@ -1,1 +1,0 @@
-"""Running the pipeline: what jobs cost, their order, resuming, and regenerating within a budget."""
