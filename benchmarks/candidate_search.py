@@ -13,8 +13,7 @@ from rapidfuzz.process import cdist
 
 from respell.documents.pairs import read_pairs
 from respell.experiment.corpora import preprocess
-from respell.modern.bands import Bands
-from respell.search.nearest import EDIT, nearest_words
+from respell.modern.bands import EDIT, Bands, nearest_words
 from respell.text.folding import strip_marks
 
 CANDIDATES, LOG_BASE, TARGET = 150, 200, 2

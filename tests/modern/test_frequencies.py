@@ -1,6 +1,6 @@
 import pytest
 
-from respell.modern.frequencies import restore_sharp_s, word_frequencies
+from respell.modern.counts import restore_sharp_s, word_frequencies
 
 SHARP = "straße groß größte heißt weiß außer außen fußball schließlich maßnahme regelmäßig saß süß"
 DOUBLE = "dass muss wasser fluss aussehen aussenden kreisstadt diesseits klasse schlüssel weissagen"

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from respell.arrays import starts_of
-from respell.modern.bigram import BigramModel
-from respell.search.lattice import build_lattice
+from respell.search.lattice import BigramModel, build_lattice
 from respell.search.paths import Layout
 
 WORDS = 60

@@ -33,8 +33,7 @@ from respell.languages.spellings import (
 from respell.models.adaptive.model import AdaptiveModel
 from respell.models.adaptive.packs import count_cases, ready_model
 from respell.modern.collection import files_under
-from respell.modern.counts import ModernCounts
-from respell.modern.frequencies import word_frequencies
+from respell.modern.counts import ModernCounts, word_frequencies
 from respell.text.tokens import is_spelled
 from respell.version import __version__
 

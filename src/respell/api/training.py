@@ -31,8 +31,7 @@ from respell.models.parts import ModelInParts, describe
 from respell.models.registry import ModernSettings, System, SystemSettings, find_system
 from respell.models.wrappers import TextAdapter
 from respell.modern.collection import Collection, Kind, drop_rare_characters, files_under, recognize
-from respell.modern.counts import ModernCounts
-from respell.modern.frequencies import word_frequencies
+from respell.modern.counts import ModernCounts, word_frequencies
 from respell.text.tokens import is_spelled
 
 _PIECE_WORDS = 25

@@ -19,7 +19,7 @@ from respell.arrays import Doubles, Floats, Ints, starts_of
 from respell.errors import RespellError
 from respell.files import StrPath, atomic_write, read_lines
 from respell.modern.archive import load_archive, save_archive
-from respell.modern.bigram import BigramModel
+from respell.search.lattice import BigramModel
 
 ORDERS = range(2, 11)
 """KenLM trains a model of order 1 but cannot load it, and our build stops at 10."""

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence, Set
 from functools import cached_property
 
-from respell.modern.frequencies import word_frequencies
+from respell.modern.counts import word_frequencies
 from respell.modern.public import Document
 from respell.text.folding import strip_marks
 

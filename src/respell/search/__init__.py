@@ -1,1 +1,1 @@
-"""Search through automata and lattices."""
+"""Packed strings, the trie, tables of counts, and search through lattices."""

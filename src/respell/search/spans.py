@@ -11,7 +11,7 @@ import numpy as np
 
 from respell.arrays import Doubles, Longs, starts_of
 from respell.kernels import inline_kernel, kernel
-from respell.modern.bigram import BigramModel
+from respell.search.lattice import BigramModel
 
 
 class Readings(NamedTuple):

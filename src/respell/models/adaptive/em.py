@@ -29,9 +29,8 @@ from respell.models.adaptive.lexicon import ModernLanguage, SuffixClassLM
 from respell.models.adaptive.prior import SpellingPrior
 from respell.models.adaptive.settings import AdaptiveSettings, EmSettings
 from respell.models.adaptive.text import Text, TrainingText, Usage, WeightedPairs, count_usage
-from respell.modern.bigram import BigramModel
 from respell.search.count_table import joined
-from respell.search.lattice import build_lattice, forward_backward
+from respell.search.lattice import BigramModel, build_lattice, forward_backward
 from respell.search.strings import Strings, concatenate, keys_of, select, sorted_order
 from respell.search.trie import WordIndex, index_words
 

@@ -10,10 +10,9 @@ from respell.errors import RespellError
 from respell.models.adaptive.char_lm import CharLM, learn_char_lm
 from respell.models.adaptive.settings import DEFAULTS, LexiconSettings
 from respell.models.adaptive.text import EDGE, Alphabet, taken_apart
-from respell.modern.bigram import BigramModel
-from respell.modern.counts import ModernCounts
-from respell.modern.frequencies import word_frequencies
+from respell.modern.counts import ModernCounts, word_frequencies
 from respell.search.count_table import CountTable, count_keys, joined
+from respell.search.lattice import BigramModel
 from respell.search.strings import BOUNDARY, Strings, keys_of, select, sorted_order
 from respell.search.trie import ROOT, WordIndex, find_words, index_words
 

@@ -30,7 +30,7 @@ from respell.models.adaptive.splits_and_merges import (
 from respell.models.adaptive.text import Alphabet
 from respell.models.adaptive.truecasing import Capitals
 from respell.models.base import Alternative, Prediction
-from respell.modern.bigram import BigramModel
+from respell.search.lattice import BigramModel
 from respell.search.spans import Readings, associations, posteriors
 from respell.text.casing import lower
 from respell.text.table import TokenTable

@@ -17,8 +17,7 @@ from respell.models.base import Prediction
 from respell.models.noisy_channel.edits import WordPairs, select, spell
 from respell.models.noisy_channel.settings import CandidateSettings
 from respell.modern.archive import load_archive, save_archive
-from respell.modern.bands import Bands
-from respell.search.nearest import nearest_words
+from respell.modern.bands import Bands, nearest_words
 from respell.search.paths import Layout
 from respell.search.strings import Strings, concatenate
 

@@ -29,7 +29,7 @@ from respell.models.noisy_channel.generative import Channel, Context, NoisyChann
 from respell.models.noisy_channel.settings import ChannelSettings, Schedule
 from respell.models.noisy_channel.transducer import Transducer, fit
 from respell.modern.archive import Arrays, read_checkpoint, write_checkpoint
-from respell.search.nearest import LONGEST_QUERY
+from respell.modern.bands import LONGEST_QUERY
 
 
 class Examples(NamedTuple):

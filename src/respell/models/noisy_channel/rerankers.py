@@ -36,8 +36,8 @@ from respell.models.noisy_channel.settings import (
 )
 from respell.models.noisy_channel.transducer import Transducer, fit, generate
 from respell.modern.archive import load_archive, save_archive
+from respell.modern.bands import LONGEST_QUERY
 from respell.modern.lstm import LstmModel
-from respell.search.nearest import LONGEST_QUERY
 from respell.search.paths import Hypotheses
 
 Weights = dict[str, float]

@@ -4,8 +4,7 @@ import random
 import pytest
 from rapidfuzz.distance import Levenshtein
 
-from respell.modern.bands import band_words
-from respell.search.nearest import EDIT, LONGEST_QUERY, nearest_words
+from respell.modern.bands import EDIT, LONGEST_QUERY, band_words, nearest_words
 from respell.text.folding import strip_marks
 
 
