@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
+from operator import eq
 from typing import Protocol, Self, overload, runtime_checkable
 
 import numpy as np
@@ -68,6 +69,26 @@ class Predictions(Sequence[Prediction]):
         """Tell for each token whether its form passes `test`, which is called once a string."""
         return np.fromiter(map(test, self.strings), np.bool_, len(self.strings))[self.forms]
 
+    def pairs(self, table: TokenTable, tokens: Bools) -> tuple[list[str], list[str], Longs]:
+        """Return the distinct pairs of a form and its token among `tokens`, and each one's."""
+        pairs = self.forms[tokens] * len(table.strings) + table.types[tokens]
+        distinct, numbers = np.unique(pairs, return_inverse=True)
+        forms, types = np.divmod(distinct, max(len(table.strings), 1))
+        return gather(self.strings, forms), gather(table.strings, types), numbers
+
+    def agree(self, table: TokenTable, among: Bools, change: Callable[[str], str]) -> Bools:
+        """Tell for each token whether it is `among` some, and equals its form after a `change`."""
+        forms, tokens, numbers = self.pairs(table, among)
+        result = among.copy()
+        result[among] = np.fromiter(map(eq, map(change, forms), map(change, tokens)), bool)[numbers]
+        return result
+
+    def without_unused_forms(self) -> "Predictions":
+        """Return the same predictions over just the strings that they use."""
+        is_used = np.bincount(self.forms, minlength=len(self.strings)) > 0
+        strings = gather(self.strings, np.flatnonzero(is_used))
+        return replace(self, strings=strings, forms=(np.cumsum(is_used) - 1)[self.forms])
+
     def select(self, tokens: Longs) -> "Predictions":
         """Return the predictions of some tokens."""
         forms, confidences = self.forms[tokens], self.confidences[tokens]
@@ -121,10 +142,8 @@ class Predictions(Sequence[Prediction]):
         """Pass the forms of `tokens` through `rewrite(form, token)`, once a distinct pair."""
         if not tokens.any():
             return self
-        pairs = self.forms[tokens] * len(table.strings) + table.types[tokens]
-        distinct, numbers = np.unique(pairs, return_inverse=True)
-        old, types = np.divmod(distinct, len(table.strings))
-        words = map(rewrite, gather(self.strings, old), gather(table.strings, types))
+        old, types, numbers = self.pairs(table, tokens)
+        words = map(rewrite, old, types)
         forms = self.forms.copy()
         forms[tokens] = len(self.strings) + numbers
 

@@ -19,6 +19,10 @@ class CountTable(NamedTuple):
         """Return the count of each key, which is zero if it was never counted."""
         return _look_up(self, keys)
 
+    def put(self, keys: Longs, counts: Doubles) -> None:
+        """Set the counts of some keys, which must leave half of the table empty."""
+        _fill(self, keys, counts)
+
 
 def count_keys(keys: Longs, weights: Doubles | None = None) -> CountTable:
     """Count the keys, each with a positive weight."""

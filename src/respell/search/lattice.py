@@ -6,6 +6,7 @@ all v, and only listed pairs have an excess. So a step costs k plus its listed p
 looked up once for each distinct pair of neighbouring lists.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -65,7 +66,8 @@ def find_arcs(
     of_column = starts_of(np.bincount(lefts, minlength=len(starts) - 1))
     steps = _Steps(of_column, rights, starts_of(np.diff(starts)[lefts]))
     is_listed = model.starts[1:][words] > model.starts[words]
-    candidates, columns = np.flatnonzero(is_listed), row_of_each(starts)
+    columns = row_of_each(starts)
+    candidates = np.flatnonzero(is_listed & (np.diff(of_column) > 0)[columns])
     candidates = candidates[np.argsort(words[candidates])]
     places = np.zeros(len(model.unigram), np.int32)
     counts = np.zeros(steps.slot_starts[-1], np.int64)
@@ -205,12 +207,14 @@ def build_lattice(
     token_columns: Ints | Longs,
     sentence_starts: Longs,
     weight: float = 1.0,
+    arcs_of: Callable[[Longs, Ints, Longs, Longs], tuple[Arcs, Longs]] | None = None,
 ) -> Lattice:
     """Lay out the sentences once, for any number of passes with different emissions.
 
     Column `c` offers `words[column_starts[c]:column_starts[c + 1]]`: at least one word, and none
     twice but the unknown word. Sentence `s` is the tokens
     `sentence_starts[s]:sentence_starts[s + 1]`. The model's probabilities are raised to `weight`.
+    `arcs_of` stands in for `find_arcs`, and also returns each step's number in its arcs.
     """
     sizes = np.diff(column_starts)[token_columns]
     if (sizes == 0).any():
@@ -225,6 +229,11 @@ def build_lattice(
     path[np.arange(len(token_columns)) + 2 * row_of_each(sentence_starts) + 1] = token_columns
     distinct, steps = np.unique(path[:-1] * len(starts) + path[1:], return_inverse=True)
     lefts, rights = np.divmod(distinct, len(starts))
+    if arcs_of is None:
+        arcs = find_arcs(model, float(weight), starts, words, lefts, rights)
+    else:
+        arcs, numbers = arcs_of(starts, words, lefts, rights)
+        steps = numbers[steps]
     return Lattice(
         column_starts=starts,
         unigram=np.exp(weight * model.unigram[words].astype(np.float64)),
@@ -232,7 +241,7 @@ def build_lattice(
         path=path,
         path_starts=path_starts,
         steps=steps,
-        arcs=find_arcs(model, float(weight), starts, words, lefts, rights),
+        arcs=arcs,
         cell_starts=starts_of(sizes),
     )
 

@@ -45,21 +45,22 @@ _ABBREVIATED = regex.compile(rf"(\p{{L}})([{NASAL_BAR}{HOOK}])(?=([bmp]?))")
 _UNKNOWN = regex.compile(r"[\p{Co}\ufffd]")
 
 
-@lru_cache(maxsize=1 << 15)
 def plain_letters(token: str, language: str) -> str:
     """Return `token` with one shape for each letter, and one sign for each kind of abbreviation.
 
     The long s stays in Slovene, whose Bohorič alphabet has it as a letter of its own.
     """
-    if token.isascii():
-        return token
+    return token if token.isascii() else _plain_letters(token, language)
+
+
+@lru_cache(maxsize=1 << 13)
+def _plain_letters(token: str, language: str) -> str:
     plain = _reshaped(token, language)
     if language in _OWN_TILDES:
         plain = _composed(_with_one_sign(plain))
     return plain if language == "sl" else plain.replace("ſ", "s")
 
 
-@lru_cache(maxsize=1 << 15)
 def modern_letters(token: str, language: str) -> str:
     """Return `token` in today's letters, with its spelling as it is.
 
@@ -69,7 +70,8 @@ def modern_letters(token: str, language: str) -> str:
     word = token if token.isascii() else _reshaped(token, language).replace("ſ", "s")
     if word[:2].lower() == "vv":
         word = ("W" if word[0] == "V" else "w") + word[2:]
-    word = _DROP_CAPITAL.sub(lambda match: match[1] + match[2].lower(), word)
+    if word[:2].isupper():
+        word = _DROP_CAPITAL.sub(lambda match: match[1] + match[2].lower(), word)
     if language in _OWN_TILDES and not word.isascii() and not _FOREIGN_NAME.match(word):
         own = _OWN_TILDES[language]
         word = _composed(_ABBREVIATED.sub(lambda at: _expanded(at, own), _with_one_sign(word)))

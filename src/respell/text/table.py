@@ -175,7 +175,11 @@ class TokenTable:
 
     def respelled(self, change: Callable[[str], str]) -> Self:
         """Return a table of the changed strings. `change` is called once a type."""
-        if (changed := list(map(change, self.strings))) == self.strings:
+        return self.with_strings(list(map(change, self.strings)))
+
+    def with_strings(self, changed: Sequence[str]) -> Self:
+        """Return a table with another string for each type."""
+        if changed == self.strings:
             return self
         strings, types = intern(changed)
         return replace(self, strings=strings, types=types[self.types])

@@ -11,7 +11,7 @@ import pytest
 from respell.documents.pairs import Pair, historical_side, read_pairs
 from respell.errors import RespellError
 from respell.models.adaptive import features, storage
-from respell.models.adaptive.cache import CandidateCache
+from respell.models.adaptive.cache import Cache, taken
 from respell.models.adaptive.candidates import EXPANSION
 from respell.models.adaptive.model import AdaptiveModel
 from respell.models.adaptive.ranker import Ranker
@@ -82,15 +82,37 @@ def test_a_sentence_does_not_depend_on_the_others(model, demo, saved, monkeypatc
     assert [alone.normalize([sentence])[0] for sentence in sentences] == model.normalize(sentences)
 
 
-def test_a_cache_stays_right_when_it_overflows_or_meets_a_word_twice(model):
-    rng, cache = random.Random(0), CandidateCache(model.channel, model.settings, most=12)
-    pool = [bytes(rng.choices(range(3, 15), k=5)) for _ in range(30)]
-    for _ in range(25):
-        asked = pack(rng.choices(pool, k=rng.randint(1, 8)))
-        table, columns = cache.columns(asked)
-        fresh, own = CandidateCache(model.channel, model.settings).columns(asked)
-        assert table.source_key[columns].tolist() == keys_of(asked).tolist()
-        assert table.select(columns).scores.tolist() == fresh.select(own).scores.tolist()
+def test_a_cache_stays_right_when_it_overflows_or_meets_a_word_twice():
+    rng, cache, answers = random.Random(0), Cache(most=12), []
+    pool = [bytes(rng.choices(range(3, 15), k=rng.randrange(6))) for _ in range(40)]
+
+    def describe(words):
+        return {"symbols": pack(words), "lengths": np.array(list(map(len, words)), np.int64)}
+
+    def find(words):
+        return cache.find(keys_of(pack(words)), lambda new: describe([words[n] for n in new]))
+
+    for _ in range(100):
+        asked = rng.choices(pool, k=rng.randrange(9))
+        answers.append((asked, *find(asked)))
+    # Each answer is looked at only now, after the cache has grown and shrunk many times.
+    for asked, table, entries in answers:
+        np.testing.assert_equal(taken(table, entries), describe(asked))
+        assert len(table["lengths"]) <= 12 + 8
+
+
+def test_a_full_cache_keeps_what_is_asked_for_most():
+    cache, new = Cache(most=10), []
+    for number in range(100):
+        cache.of_texts(
+            ["the", str(number)], lambda texts: new.extend(texts) or np.array(texts, "O")
+        )
+    assert new.count("the") == 1
+
+
+def test_a_cache_tells_texts_apart_that_python_stores_as_the_same_bytes():
+    texts = ["ab", "\u6261", "\u6162"]
+    assert Cache(most=10).of_texts(texts, lambda new: np.array(new, object)).tolist() == texts
 
 
 def test_the_same_seed_gives_the_same_bytes_with_any_threads(data, modern, saved, monkeypatch):

@@ -1,110 +1,118 @@
-"""Remembering the work on words, in a way that any number of threads can share."""
+"""Remembering the work on words and pairs of words, in a way that any number of threads can share.
+
+A table is an array with a row for each entry, or a named tuple or dict of tables. In a named tuple
+with a field `starts`, entry `i` has the rows `starts[i]:starts[i + 1]` of the other fields.
+"""
 
 from collections.abc import Callable, Sequence
-from functools import partial
-from typing import Generic, Protocol, Self, TypeVar
+from threading import Lock
+from typing import Any, Generic, TypeVar, cast
 
 import numpy as np
 
-from respell.arrays import Longs
-from respell.models.adaptive.candidates import Candidates, concatenate_tables, find_candidates
-from respell.models.adaptive.em import NoisyChannel
-from respell.models.adaptive.settings import AdaptiveSettings
+from respell.arrays import Longs, gather_rows
 from respell.search.count_table import table_of
-from respell.search.strings import Strings, keys_of, select
+from respell.text.table import gather
+
+Table = TypeVar("Table")
 
 
-class _Columns(Protocol):
-    @property
-    def source_key(self) -> Longs: ...
+class Cache(Generic[Table]):
+    """A table of about `most` entries, which are found by their keys.
 
-    def select(self, columns: Longs) -> Self: ...
-
-
-Table = TypeVar("Table", bound=_Columns)
-
-
-class _Index(Generic[Table]):
-    """A table whose columns can be found by their words' keys."""
-
-    def __init__(self, table: Table) -> None:
-        self.table, self.size = table, len(table.source_key)
-        # Two threads may have worked on the same word.
-        keys, columns = np.unique(table.source_key, return_index=True)
-        self._columns = table_of(keys, columns.astype(np.float64) + 1)
-
-    def find(self, keys: Longs) -> Longs:
-        """Return each word's column, or -1."""
-        return self._columns.of(keys).astype(np.int64) - 1
-
-
-class WordCache(Generic[Table]):
-    """A column for each of about `most` words, besides those that are `given` for good.
-
-    It needs no lock: its tables never change, and a word gets the same column whether it is
-    remembered or worked out again.
+    An entry must depend on its key alone. Then no result shows what was remembered.
     """
 
-    def __init__(
-        self,
-        concatenate: Callable[[Sequence[Table]], Table],
-        most: int,
-        given: Sequence[Table] = (),
-    ) -> None:
-        self._concatenate, self._most = concatenate, most
-        self._given = list(map(_Index, given))
-        self._met: list[_Index[Table]] = []
+    def __init__(self, most: int) -> None:
+        self._most, self._lock, self._entries = most, Lock(), _Entries()
 
-    def columns(
-        self, words: Strings, work_out: Callable[[Strings], tuple[Table, Longs]]
-    ) -> tuple[Table, Longs]:
-        """Return a table of at least one word, and each word's column. So does `work_out`."""
-        keys, parts, size = keys_of(words), [], 0
-        missing, columns = np.arange(len(keys)), np.empty(len(keys), np.int64)
-        for index in (*self._given, *self._met):
-            found = index.find(keys[missing])
-            if count := int(np.count_nonzero(found >= 0)):
-                parts.append(index.table.select(found[found >= 0]))
-                columns[missing[found >= 0]] = np.arange(size, size + count)
-                missing, size = missing[found < 0], size + count
-        if len(missing):
-            table, new_columns = work_out(select(words, missing))
-            parts.append(table)
-            columns[missing] = size + new_columns
-            self._remember(table)
-        return self._concatenate(parts), columns
+    def find(self, keys: Longs, work_out: Callable[[Longs], Table]) -> tuple[Table, Longs]:
+        """Return a table that stays as it is, and the number of each key's entry in it.
 
-    def _remember(self, table: Table) -> None:
-        """Merge tables of like size only, so that many small calls do not each copy the cache."""
-        met = list(self._met)
-        if sum(index.size for index in met) >= self._most:
-            met = []
-        while met and met[-1].size < 2 * len(table.source_key):
-            table = self._concatenate([met.pop().table, table])
-        # One assignment, since other threads may be reading.
-        self._met = [*met, _Index(table)]
+        `work_out` gets the ascending places in `keys` of the new ones, and makes their entries.
+        """
+        with self._lock:
+            if len(self._entries.keys) > self._most:
+                self._entries = self._entries.most_used(self._most // 2)
+            entries = self._entries
+            table, numbers = entries.table, entries.find(keys)
+        missing = np.flatnonzero(numbers < 0)
+        if len(missing) or table is None:
+            new = np.sort(missing[np.unique(keys[missing], return_index=True)[1]])
+            more = work_out(new)
+            with self._lock:
+                entries.add(keys[new], more)
+                table, numbers[missing] = entries.table, entries.find(keys[missing])
+        return table, numbers
+
+    def of_texts(self, texts: Sequence[str], work_out: Callable[[list[str]], Table]) -> Table:
+        """Return a table with an entry for each text."""
+        return taken(*self.find(text_keys(texts), lambda new: work_out(gather(texts, new))))
 
 
-class CandidateCache:
-    """The candidates of the training text's words, and of about `most` words met since."""
+def text_keys(texts: Sequence[str]) -> Longs:
+    """Return 64-bit hashes that hold for this process."""
+    # Python hashes a string's bytes, and those of `ab` are those of one wide character too.
+    hashes, lengths = (np.fromiter(map(x, texts), np.int64, len(texts)) for x in (hash, len))
+    return hashes + lengths
 
-    def __init__(
-        self,
-        channel: NoisyChannel,
-        settings: AdaptiveSettings,
-        most: int = 60_000,
-        *,
-        for_ranker: bool = True,
-    ) -> None:
-        self._find = partial(
-            find_candidates, channel.generator, settings=settings, for_ranker=for_ranker
-        )
-        self._words = WordCache(concatenate_tables, most, [channel.table])
 
-    def columns(self, words: Strings, threads: int = 1) -> tuple[Candidates, Longs]:
-        """Return the candidates of at least one word, and the column of each word."""
+def taken(table: Table, entries: Longs) -> Table:
+    """Return the chosen entries of a table."""
+    if isinstance(table, np.ndarray):
+        return cast(Table, table.take(entries, axis=0))
+    fields, made = _fields(table), {}
+    if "starts" in fields:
+        entries, made["starts"] = gather_rows(fields.pop("starts"), entries)
+    return type(table)(**made, **{name: taken(field, entries) for name, field in fields.items()})
 
-        def search(new: Strings) -> tuple[Candidates, Longs]:
-            return self._find(new, threads=threads), np.arange(len(new.starts) - 1)
 
-        return self._words.columns(words, search)
+class _Entries:
+    """A table that only ever grows, so that what a thread has been given of it stays true."""
+
+    def __init__(self) -> None:
+        self.table: Any = None
+        self.keys, self._uses = np.zeros(0, np.int64), np.zeros(0, np.int64)
+        self._numbers = table_of(self.keys, np.zeros(0))
+
+    def find(self, keys: Longs) -> Longs:
+        numbers = self._numbers.of(keys).astype(np.int64) - 1
+        self._uses[numbers[numbers >= 0]] += 1
+        return numbers
+
+    def add(self, keys: Longs, table: Any) -> None:
+        first = len(self.keys)
+        self.table = _extended(self.table, table)
+        self.keys, self._uses = _extended(self.keys, keys), _extended(self._uses, 0 * keys)
+        # In a count table, 0 stands for no entry.
+        if 2 * len(self.keys) > len(self._numbers.keys):
+            self._numbers = table_of(self.keys, np.arange(1, len(self.keys) + 1, dtype=float))
+        else:
+            self._numbers.put(keys, np.arange(first + 1, len(self.keys) + 1, dtype=float))
+
+    def most_used(self, count: int) -> "_Entries":
+        """Keep the entries that the most calls have asked for. Earlier calls count for less."""
+        kept, entries = np.sort(np.argsort(self._uses, kind="stable")[::-1][:count]), _Entries()
+        entries.add(self.keys[kept], taken(self.table, kept))
+        entries._uses[:] = self._uses[kept] // 2
+        return entries
+
+
+def _fields(table: Any) -> dict[str, Any]:
+    return dict(table) if isinstance(table, dict) else table._asdict()
+
+
+def _extended(table: Any, more: Any) -> Any:
+    """Append entries, in the spare room behind the table's arrays if there is enough."""
+    if not isinstance(more, np.ndarray):
+        old, new = {} if table is None else _fields(table), _fields(more)
+        if "starts" in old:
+            new["starts"] = new["starts"][1:] + old["starts"][-1]
+        return type(more)(**{name: _extended(old.get(name), new[name]) for name in new})
+    table = more[:0].copy() if table is None else table
+    room, size = table.base, len(table) + len(more)
+    if room is None or len(room) < size:
+        room = np.empty((2 * size, *more.shape[1:]), more.dtype)
+        room[: len(table)] = table
+    room[len(table) : size] = more
+    return room[:size]

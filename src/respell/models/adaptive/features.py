@@ -5,12 +5,12 @@ picks its features by name, so a new source of evidence breaks no saved model.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from respell.arrays import Bools, Doubles, Floats, Longs
-from respell.kernels import inline_kernel, leaf_kernel
+from respell.arrays import Bytes, Doubles, Floats, Longs
+from respell.kernels import leaf_kernel
 from respell.models.adaptive import candidates
 from respell.models.adaptive.candidates import Candidates
 from respell.models.adaptive.em import (
@@ -30,17 +30,20 @@ from respell.models.adaptive.lexicon import (
     suffix_classes,
 )
 from respell.models.adaptive.settings import AdaptiveSettings
-from respell.models.adaptive.text import Text, Usage
-from respell.search.count_table import CountTable, count_keys, count_of, expect, joined, pair_key
+from respell.models.adaptive.text import Text
+from respell.search.count_table import CountTable, count_of, expect, joined, pair_key
 
 Named = dict[str, Doubles | Floats | float]
 """A feature has a value for each candidate or cell, or one for all."""
+Notes = dict[str, Any]
+"""Arrays with a value for each candidate, which the features in context are made from."""
 
 
 class TypeBatch(NamedTuple):
     """Some words, as the noisy channel reads them out of context."""
 
     model: NoisyChannel
+    settings: AdaptiveSettings
     table: Candidates
     column: Longs
     """For each candidate, its column."""
@@ -59,32 +62,65 @@ class TypeBatch(NamedTuple):
         ratio = frequency_ratio(table, counts, model.guesses.tokens)
         unlabelled = edit_posterior(table, ratio, settings)
         type_posterior = with_labels(table, unlabelled, model.labels, settings)
-        return cls(model, table, table.column, counts, ratio, unlabelled, type_posterior)
+        return cls(model, settings, table, table.column, counts, ratio, unlabelled, type_posterior)
+
+
+class PairCounts(NamedTuple):
+    """How often forms, or classes of forms, stood side by side."""
+
+    together: CountTable
+    may_be_counted: Bytes
+    """A Bloom filter. Most pairs have no count, and it is small enough to stay near at hand."""
+    alone: CountTable
+    total: float
+    smoothing: float
+
+    @classmethod
+    def of(
+        cls, together: CountTable, alone: CountTable, total: float, smoothing: float
+    ) -> "PairCounts":
+        """Add the filter."""
+        bits = np.zeros(8 * len(together.keys), np.bool_)
+        bits[together.keys[together.counts != 0] >> 32 & len(bits) - 1] = True
+        bloom = np.packbits(bits, bitorder="little")
+        return cls(together, bloom, alone, float(max(total, 1)), smoothing)
+
+
+def count_pairs(model: NoisyChannel, settings: AdaptiveSettings) -> dict[str, PairCounts]:
+    """Return the pairs of modern endings, of labels and of guesses."""
+    usages = {"labels": model.labels, "guesses": model.guesses}
+    return {"endings": PairCounts.of(*model.suffix_lm, settings.lexicon.suffix_smoothing)} | {
+        name: PairCounts.of(x.bigrams, x.modern, x.tokens, settings.collocation_smoothing)
+        for name, x in usages.items()
+    }
 
 
 class TextBatch(NamedTuple):
-    """A text whose types are the columns of `table`, as the noisy channel reads it."""
+    """A text, as the noisy channel reads it under the bigram model."""
 
     model: NoisyChannel
-    settings: AdaptiveSettings
-    table: Candidates
+    pairs: dict[str, PairCounts]
+    key: Longs
+    """For each candidate, as the notes are."""
+    notes: Notes
     text: Text
     posteriors: Posteriors
     guesses: Longs
     """For each token, its likeliest candidate."""
 
-
-def in_context(
-    model: NoisyChannel,
-    table: Candidates,
-    type_posterior: Doubles,
-    text: Text,
-    settings: AdaptiveSettings,
-) -> TextBatch:
-    """Read a text under the bigram model."""
-    posteriors = token_posteriors(table, type_posterior, model.bigram, text)
-    guesses = posteriors.candidate[best_cells(posteriors.log_posterior, posteriors.starts)]
-    return TextBatch(model, settings, table, text, posteriors, guesses)
+    @classmethod
+    def of(
+        cls,
+        model: NoisyChannel,
+        pairs: dict[str, PairCounts],
+        key: Longs,
+        notes: Notes,
+        text: Text,
+        posteriors: Posteriors,
+    ) -> "TextBatch":
+        """Add the guesses."""
+        guesses = posteriors.candidate[best_cells(posteriors.log_posterior, posteriors.starts)]
+        return cls(model, pairs, key, notes, text, posteriors, guesses)
 
 
 class Evidence:
@@ -92,6 +128,10 @@ class Evidence:
 
     def of_candidates(self, batch: TypeBatch) -> Named:
         """Score each row of the table. This is done once for all tokens of a type."""
+        return {}
+
+    def notes(self, batch: TypeBatch) -> Notes:
+        """Work out, also once a type, what `of_cells` needs to know of each row."""
         return {}
 
     def of_cells(self, batch: TextBatch) -> Named:
@@ -102,6 +142,11 @@ class Evidence:
 def of_candidates(batch: TypeBatch) -> Named:
     """Gather all the evidence that depends on the word alone."""
     return {name: x for source in SOURCES for name, x in source.of_candidates(batch).items()}
+
+
+def notes(batch: TypeBatch) -> Notes:
+    """Gather all the notes."""
+    return {name: x for source in SOURCES for name, x in source.notes(batch).items()}
 
 
 def of_cells(batch: TextBatch) -> Named:
@@ -133,7 +178,9 @@ def extract(
 ) -> Features:
     """Describe a text whose types are the columns of `table`, for a ranker to learn from."""
     types = TypeBatch.of(model, table, settings)
-    batch = in_context(model, table, types.type_posterior, text, settings)
+    posteriors = token_posteriors(table, types.type_posterior, model.bigram, text)
+    pairs = count_pairs(model, settings)
+    batch = TextBatch.of(model, pairs, table.key, notes(types), text, posteriors)
     own, contextual, cells = of_candidates(types), of_cells(batch), batch.posteriors.candidate
     values = np.empty((len(cells), len(own) + len(contextual)), np.float32)
     values[:, : len(own)] = stacked(own, list(own), len(table.key)).T.copy().take(cells, axis=0)
@@ -268,39 +315,32 @@ class TrainingUsage(Evidence):
 class SuffixClasses(Evidence):
     """How well the ending of a form goes with those of its neighbours in modern text."""
 
+    def notes(self, batch: TypeBatch) -> Notes:
+        """Each form's class, and how common that is."""
+        table, probability = batch.table, batch.model.generator.lexicon.probability
+        classes = suffix_classes(table.forms, table.word, probability, batch.settings.lexicon)
+        return {"class": classes, "endings": batch.model.suffix_lm.singles.of(classes)}
+
     def of_cells(self, batch: TextBatch) -> Named:
         """Return the pointwise mutual information with each neighbour."""
-        table, settings = batch.table, batch.settings.lexicon
-        pairs, singles, total = batch.model.suffix_lm
-        probability = batch.model.generator.lexicon.probability
-        classes = suffix_classes(table.forms, table.word, probability, settings)
-        counts = _Pairs(pairs, singles, max(total, 1.0), settings.suffix_smoothing)
-        # Pairs are counted by their left words, so a class without a count can still be in one.
-        forms = _Forms(classes, singles.of(classes), classes, np.full(len(classes), total > 0))
-        nothing = count_keys(classes[:0])
-        return _associations("endings", batch, counts, forms, (nothing, nothing))
+        return _associations("endings", batch, batch.notes["class"])
 
 
 class Collocations(Evidence):
     """How often a form stood beside its neighbours in the labels, and among the guesses."""
 
+    def notes(self, batch: TypeBatch) -> Notes:
+        """How common each form is. A word's own guesses would only confirm themselves."""
+        table, labels, guesses = batch.table, batch.model.labels, batch.model.guesses
+        pairs = joined(table.source_key[batch.column], table.key)
+        guessed = guesses.modern.of(table.key) - guesses.pairs.of(pairs)
+        return {"pair": pairs, "labels": labels.modern.of(table.key), "guesses": guessed}
+
     def of_cells(self, batch: TextBatch) -> Named:
         """Return the pointwise mutual information with each neighbour."""
-        table, labels, guesses = batch.table, batch.model.labels, batch.model.guesses
-        pairs = joined(table.source_key[table.column], table.key)
-
-        def counted(usage: Usage, alone: Doubles) -> tuple[_Pairs, _Forms]:
-            counts = _Pairs(usage.bigrams, usage.modern, float(max(usage.tokens, 1)), 0.3)
-            return counts, _Forms(table.key, alone, pairs, alone > 0)
-
-        labelled, nothing = labels.modern.of(table.key), count_keys(pairs[:0])
-        # A word's own guesses would only confirm themselves.
-        guessed = guesses.modern.of(table.key) - guesses.pairs.of(pairs)
-        own = guesses.with_before, guesses.with_after
-        return {
-            **_associations("labels", batch, *counted(labels, labelled), (nothing, nothing)),
-            **_associations("guesses", batch, *counted(guesses, guessed), own),
-        }
+        own = batch.notes["pair"], batch.model.guesses.with_before, batch.model.guesses.with_after
+        of_labels = _associations("labels", batch, batch.key)
+        return of_labels | _associations("guesses", batch, batch.key, own)
 
 
 SOURCES: list[Evidence] = [
@@ -308,14 +348,7 @@ SOURCES: list[Evidence] = [
     *(SuffixClasses(), Collocations()),
 ]
 
-
-class _Pairs(NamedTuple):
-    """Counts of neighbours."""
-
-    together: CountTable
-    alone: CountTable
-    total: float
-    smoothing: float
+_NOTHING = CountTable(np.zeros(1, np.int64), np.zeros(1))
 
 
 class _Forms(NamedTuple):
@@ -325,54 +358,64 @@ class _Forms(NamedTuple):
     alone: Doubles
     own_key: Longs
     """Under this key are the counts that are to be left out."""
-    may_be_paired: Bools
 
 
 def _associations(
-    name: str, batch: TextBatch, counts: _Pairs, forms: _Forms, own: tuple[CountTable, CountTable]
+    name: str,
+    batch: TextBatch,
+    keys: Longs,
+    own: tuple[Longs, CountTable, CountTable] | None = None,
 ) -> Named:
     """Compare how often each cell was seen beside its neighbours' guesses with chance."""
-    if not forms.may_be_paired.any():
+    counts, features = batch.pairs[name], Named()
+    if len(counts.together.keys) == 1:
         return {f"{name}_left": 0.0, f"{name}_right": 0.0}
-    features: Named = {}
-    firsts, starts = batch.table.starts[batch.text.types], batch.posteriors.starts
+    own_keys, *left_outs = own or (keys, _NOTHING, _NOTHING)
+    forms, starts = _Forms(keys, batch.notes[name], own_keys), batch.posteriors.starts
+    firsts = batch.posteriors.candidate[starts[:-1]]
+    ratios, room = np.empty(starts[-1]), np.empty((starts[-1], 3), np.int64)
     sides = zip(
-        ("left", "right"), batch.text.neighbours(forms.key[batch.guesses]), own, strict=True
+        ("left", "right"), batch.text.neighbours(keys[batch.guesses]), left_outs, strict=True
     )
     for side, neighbours, left_out in sides:
-        ratios = np.ones(starts[-1])
-        _fill_ratios(counts, left_out, forms, neighbours, side == "left", firsts, starts, ratios)
+        beside = neighbours, counts.alone.of(neighbours), side == "left"
+        _fill_ratios(counts, left_out, forms, *beside, firsts, starts, room, ratios)
         features[f"{name}_{side}"] = np.log(ratios, out=ratios).astype(np.float32)
     return features
 
 
 @leaf_kernel
 def _fill_ratios(
-    counts: _Pairs,
+    counts: PairCounts,
     left_out: CountTable,
     forms: _Forms,
     neighbours: Longs,
+    of_neighbours: Doubles,
     is_left: bool,
     firsts: Longs,
     starts: Longs,
+    room: Longs,
     ratios: Doubles,
 ) -> None:
+    """First take every pair as unseen and list those that may not be, then look these up."""
+    size, smoothing, mask = 0, counts.smoothing, 8 * len(counts.may_be_counted) - 1
     for token in range(len(neighbours)):
-        neighbour, shift = neighbours[token], firsts[token] - starts[token]
-        for row in range(firsts[token], starts[token + 1] + shift):
-            if forms.may_be_paired[row]:
-                expect(counts.together, _pair(neighbour, forms.key[row], is_left))
-        of_neighbour = count_of(counts.alone, neighbour)
-        for cell in range(starts[token], starts[token + 1]):
-            row = cell + shift
-            if forms.may_be_paired[row]:
-                together = count_of(counts.together, _pair(neighbour, forms.key[row], is_left))
-                if together:
-                    together -= count_of(left_out, pair_key(neighbour, forms.own_key[row]))
-                expected = forms.alone[row] * of_neighbour / counts.total
-                ratios[cell] = (together + counts.smoothing) / (expected + counts.smoothing)
-
-
-@inline_kernel
-def _pair(neighbour: int, key: int, is_left: bool) -> int:
-    return pair_key(neighbour, key) if is_left else pair_key(key, neighbour)
+        own, neighbour = ratios[starts[token] : starts[token + 1]], neighbours[token]
+        keys, alone = forms.key[firsts[token] :], forms.alone[firsts[token] :]
+        of_neighbour = of_neighbours[token]
+        for nth in range(len(own)):
+            own[nth] = smoothing / (alone[nth] * of_neighbour / counts.total + smoothing)
+            key = pair_key(neighbour, keys[nth]) if is_left else pair_key(keys[nth], neighbour)
+            bit, at = key >> 32 & mask, np.uint64(size)
+            room[at, 0], room[at, 1], room[at, 2] = key, token, nth
+            size += counts.may_be_counted[np.uint64(bit >> 3)] >> (bit & 7) & 1
+    for listed in range(size):
+        expect(counts.together, room[min(listed + 12, size - 1), 0])
+        together = count_of(counts.together, room[listed, 0])
+        if together:
+            token, nth = room[listed, 1], room[listed, 2]
+            row = firsts[token] + nth
+            if len(left_out.keys) > 1:
+                together -= count_of(left_out, pair_key(neighbours[token], forms.own_key[row]))
+            expected = forms.alone[row] * of_neighbours[token] / counts.total
+            ratios[starts[token] + nth] = (together + smoothing) / (expected + smoothing)

@@ -10,24 +10,23 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from respell.arrays import Bools, starts_of
-from respell.models.adaptive.cache import CandidateCache
-from respell.models.adaptive.caution import Caution, Changes
+from respell.models.adaptive.caution import Caution, CautionCaches, Changes
 from respell.models.adaptive.em import NoisyChannel
 from respell.models.adaptive.lexicon import Frequencies
 from respell.models.adaptive.ranker import Network, Ranker
 from respell.models.adaptive.ranking import Ranking, TextRanker
-from respell.models.adaptive.segmentation import (
-    Lattice,
-    Phrases,
-    SegmentationLabels,
-    propose,
-    resegment,
-)
+from respell.models.adaptive.segmentation import Lattice, Phrases, resegment
 from respell.models.adaptive.settings import AdaptiveSettings
-from respell.models.adaptive.splits_and_merges import SpanReader
+from respell.models.adaptive.splits_and_merges import SegmentationLabels, SpanReader
 from respell.models.adaptive.storage import flatten, read_folder, unflatten, write_folder
-from respell.models.adaptive.text import Alphabet, Types
-from respell.models.adaptive.truecasing import Capitals, CaseHabits, Truecaser, weigh_sources
+from respell.models.adaptive.text import Alphabet
+from respell.models.adaptive.truecasing import (
+    Capitals,
+    CaseCaches,
+    CaseHabits,
+    Truecaser,
+    weigh_sources,
+)
 from respell.models.base import Alternative, Prediction
 from respell.models.predictions import Predictions
 from respell.search.count_table import joined
@@ -69,9 +68,8 @@ class AdaptiveModel:
         self.language = language
         self.threads = 1
         """How many threads may search for the candidates of new words."""
-        self.alphabet, self.conventions = alphabet, Conventions.plain()
-        self.caution: Caution | None = None
-        """A model with a language pack takes a second look at its changes."""
+        self.alphabet, self._conventions = alphabet, Conventions.plain()
+        self._caution: Caution | None = None
         self.settings, self._channel, self._ranker = settings, channel, ranker
         self._fixed = {word: Prediction(*entry) for word, entry in fixed.items()}
         self._phrases = Phrases(self._fixed, language)
@@ -79,12 +77,31 @@ class AdaptiveModel:
 
     def _make_caches(self) -> None:
         self._frequencies = Frequencies(self._channel.generator.lexicon)
-        self._text_ranker = TextRanker(self._channel, self._ranker, self.settings)
-        narrow = self.settings.segmentation
-        quick = self.settings.model_copy(
-            update={"beam": narrow.beam, "candidates": narrow.candidates}
+        parts = self.language, self.alphabet, self._channel, self._ranker, self.settings
+        self._text_ranker = TextRanker(*parts)
+        self.conventions, self.caution = self._conventions, self._caution
+
+    @property
+    def conventions(self) -> Conventions:
+        """What is known of spaces and capitals. New ones void what was worked out with the old."""
+        return self._conventions
+
+    @conventions.setter
+    def conventions(self, conventions: Conventions) -> None:
+        self._conventions, self._case_caches = conventions, CaseCaches()
+        parts = self.alphabet, self._channel, self._text_ranker.finder
+        self._spans = SpanReader(
+            *parts, conventions.segmentation, conventions.capitals, self.settings
         )
-        self._proposed = CandidateCache(self._channel, quick, for_ranker=False)
+
+    @property
+    def caution(self) -> Caution | None:
+        """A model with a language pack takes a second look at its changes."""
+        return self._caution
+
+    @caution.setter
+    def caution(self, caution: Caution | None) -> None:
+        self._caution, self.caution_caches = caution, CautionCaches()
 
     def __copy__(self) -> "AdaptiveModel":
         model = object.__new__(type(self))
@@ -92,7 +109,7 @@ class AdaptiveModel:
         return model
 
     def __getstate__(self) -> dict[str, Any]:
-        caches = "_frequencies", "_text_ranker", "_proposed"
+        caches = "_frequencies", "_text_ranker", "_spans", "_case_caches", "caution_caches"
         return {name: value for name, value in vars(self).items() if name not in caches}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -157,11 +174,17 @@ class AdaptiveModel:
 
     def has_label(self, token: str, word: str) -> bool:
         """Tell whether a label gave `word` for `token`, in whatever case."""
-        old, new = self._as_seen(token), lower(word, self.language)
-        if old in self._fixed:
-            return self._fixed[old].word == new
-        keys = keys_of(pack([self.alphabet.encode(form) or b"" for form in (old, new)]))
-        return bool(self._channel.labels.pairs.of(joined(keys[:1], keys[1:]))[0])
+        return bool(self.have_labels([token], [word])[0])
+
+    def have_labels(self, tokens: Sequence[str], words: Sequence[str]) -> Bools:
+        """Do what `has_label` does, for many tokens."""
+        olds, news = list(map(self._as_seen, tokens)), [lower(x, self.language) for x in words]
+        keys = (keys_of(pack([self.alphabet.encode(x) or b"" for x in xs])) for xs in (olds, news))
+        found = self._channel.labels.pairs.of(joined(*keys)) > 0
+        for number, old in enumerate(olds):
+            if old in self._fixed:
+                found[number] = self._fixed[old].word == news[number]
+        return found
 
     def has_entry(self, text: str) -> bool:
         """Tell whether `text` has one form wherever it stands, as in a dictionary."""
@@ -174,26 +197,21 @@ class AdaptiveModel:
         _, capitals, habits = self.conventions
         lexicon = self._channel.generator.lexicon
         known = lexicon, capitals, habits, self.has_entry
-        return Truecaser(self.language, self.alphabet, *known, self.settings.case)
+        return Truecaser(
+            self.language, self.alphabet, *known, self.settings.case, self._case_caches
+        )
 
     def rank(self, tokens: TokenTable) -> Ranking | None:
         """Rank the candidates of a batch's words, if it has any."""
-        types = Types(self.alphabet, self.language)
-        text, places = types.read(tokens)
-        if not len(places):
-            return None
-        return self._text_ranker.rank(types.strings(), text, places, self.threads)
+        return self._text_ranker.rank(tokens, self.threads)
 
     def propose(self, ranking: Ranking, is_free: Bools, joinable: Bools) -> Lattice:
         """Lay out the ways to merge and split. The flags are for all the batch's tokens."""
         is_free, follows = is_free[ranking.places], ranking.follows_a_word()
         joinable = joinable[ranking.places] & follows & is_free & np.roll(is_free, 1)
-        parts = self.alphabet, self._channel, self._proposed, self.settings, self.threads
-        labels, capitals, _ = self.conventions
-        tokens = ranking.shortlist()
-        proposed = propose(SpanReader(*parts), labels, capitals, tokens, is_free, joinable)
-        weight = self.settings.segmentation.context_weight
-        return Lattice(self._channel.bigram, tokens, ranking.text.starts, proposed, weight)
+        tokens, settings = ranking.shortlist(), self.settings.segmentation
+        proposed = self._spans.propose(tokens, is_free, joinable, self.threads)
+        return Lattice(self._channel.bigram, tokens, ranking.text.starts, proposed, settings)
 
     def _one_to_one(self, tokens: TokenTable, ranking: Ranking | None) -> tuple[Predictions, Bools]:
         """Return each token's prediction, and whether it is free of a fixed label."""
@@ -226,10 +244,11 @@ class AdaptiveModel:
             phrases.update(dict(enumerate(fixed, start)))
         predictions, is_free[list(phrases)] = predictions.replaced(phrases), False
         if ranking:
-            weighed, places = self.propose(ranking, is_free, gaps).weigh(), ranking.places
-            of_words = predictions.select(places)
-            changes = resegment(of_words, self.alphabet, weighed, self.settings.segmentation)
-            predictions = predictions.replaced({int(places[n]): new for n, new in changes.items()})
+            weighed, settings = (
+                self.propose(ranking, is_free, gaps).weigh(),
+                self.settings.segmentation,
+            )
+            predictions = resegment(predictions, ranking.places, self.alphabet, weighed, settings)
         return self.truecaser.truecase(tokens, predictions)
 
     def save(self, folder: Path, *, compressed: bool = True) -> None:

@@ -6,62 +6,96 @@ from typing import NamedTuple
 
 import numpy as np
 
-from respell.arrays import Bools, Doubles, Floats, Longs, gather_rows, row_of_each, starts_of
-from respell.models.adaptive.cache import CandidateCache, WordCache
+from respell.arrays import Bools, Doubles, Floats, Ints, Longs, gather_rows, row_of_each
+from respell.models.adaptive import features
+from respell.models.adaptive.cache import Cache, text_keys
 from respell.models.adaptive.candidates import (
+    DISTANCE,
+    SEPARATORS,
     TOTAL,
     UNIGRAM,
     Candidates,
     concatenate_tables,
+    find_candidates,
     log_normalized,
 )
-from respell.models.adaptive.em import (
-    NoisyChannel,
-    edit_posterior,
-    frequency_ratio,
-    top_cells,
-    with_labels,
-)
-from respell.models.adaptive.features import TypeBatch, in_context, of_candidates, of_cells
+from respell.models.adaptive.em import NoisyChannel, Posteriors, top_cells
+from respell.models.adaptive.features import Notes, TextBatch, TypeBatch
 from respell.models.adaptive.ranker import Ranker
 from respell.models.adaptive.settings import AdaptiveSettings
 from respell.models.adaptive.text import Alphabet, Text
 from respell.models.base import Alternative
 from respell.models.predictions import Predictions
-from respell.search.strings import Strings, select
+from respell.search.count_table import joined, table_of
+from respell.search.lattice import Arcs, build_lattice, find_arcs, forward_backward
+from respell.search.strings import Strings, keys_of, pack, select
+from respell.text.casing import lower
+from respell.text.table import TokenTable, gather
 
 FORMS = 3
 
 MOST_ALTERNATIVES = 4
 LEAST_ALTERNATIVE = 0.01
 
-# Each takes about 3 kB.
-_MOST_RANKED_TYPES = 20_000
+# A ranked type takes about 2 kB, and each of the others about 100 bytes.
+_MOST_RANKED_TYPES, _MOST_TOKENS, _MOST_STEPS = 20_000, 40_000, 80_000
+
+
+class CandidateFinder:
+    """Searches for candidates, unless the training text had the word."""
+
+    def __init__(self, channel: NoisyChannel) -> None:
+        self._channel, keys = channel, channel.table.source_key
+        self._columns = table_of(keys, np.arange(1, len(keys) + 1, dtype=float))
+
+    def find(
+        self, words: Strings, settings: AdaptiveSettings, threads: int = 1, for_ranker: bool = True
+    ) -> Candidates:
+        """Return a column for each of at least one word."""
+        columns = self._columns.of(keys_of(words)).astype(np.int64) - 1
+        is_new = columns < 0
+        parts = [self._channel.table.select(columns[~is_new])]
+        if is_new.any():
+            new, generator = select(words, np.flatnonzero(is_new)), self._channel.generator
+            parts += [
+                find_candidates(generator, new, settings, for_ranker=for_ranker, threads=threads)
+            ]
+        return concatenate_tables(parts).select(np.argsort(np.argsort(is_new, kind="stable")))
+
+
+class CandidateForms(NamedTuple):
+    """What is still needed of `Candidates` once they are scored."""
+
+    starts: Longs
+    forms: Strings
+    key: Longs
+    word: Ints
+    unigram: Floats
+    distance: Floats
+    has_separator: Bools
+
+    @classmethod
+    def of(cls, table: Candidates) -> "CandidateForms":
+        """Leave most scores behind."""
+        scores = table.scores.T
+        kept = scores[UNIGRAM], scores[DISTANCE], scores[SEPARATORS] > 0
+        return cls(table.starts, table.forms, table.key, table.word, *kept)
+
+    def lengths(self, rows: Longs) -> Longs:
+        """Return how many symbols these forms have."""
+        return self.forms.starts[rows + 1] - self.forms.starts[rows]
 
 
 class Shortlist(NamedTuple):
     """For each of some historical strings, `FORMS` rows of a table, the likeliest first."""
 
-    table: Candidates
+    table: CandidateForms
     columns: Longs
     rows: Longs
     probability: Doubles
     """0 where there are fewer forms."""
     of_columns: Doubles
     """For each column of the table, ln Σ p(form) · p(string | form)."""
-
-    @classmethod
-    def out_of_context(
-        cls, table: Candidates, model: NoisyChannel, settings: AdaptiveSettings
-    ) -> "Shortlist":
-        """Choose for each column by the channel, the lexicon and the labels."""
-        counts = model.guesses.historical.of(table.source_key)
-        type_posterior = edit_posterior(
-            table, frequency_ratio(table, counts, model.guesses.tokens), settings
-        )
-        type_posterior = with_labels(table, type_posterior, model.labels, settings)
-        rows, probability = top_cells(np.exp(type_posterior), table.starts, FORMS)
-        return cls(table, np.arange(len(rows)), rows, probability, log_evidence(table))
 
     def select(self, items: Longs) -> "Shortlist":
         """Return the chosen strings' lists."""
@@ -81,7 +115,7 @@ class Shortlist(NamedTuple):
     @property
     def unigram(self) -> Doubles:
         """The natural logarithm of p(likeliest form)."""
-        return np.asarray(self.table.scores[self.best, UNIGRAM], np.float64)
+        return np.asarray(self.table.unigram[self.best], np.float64)
 
     def look_modern(self) -> Bools:
         """Tell which strings are words of the lexicon, and likeliest as they are."""
@@ -99,7 +133,7 @@ class Shortlist(NamedTuple):
     def log_shares(self) -> Doubles:
         """Return ln of each form's share of its list's probability."""
         probability = np.maximum(self.probability, 1e-30)
-        return np.asarray(np.log(probability / probability.sum(axis=1, keepdims=True)))
+        return np.asarray(np.log(probability.T / sum(probability.T)).T)
 
 
 def log_evidence(table: Candidates) -> Doubles:
@@ -111,7 +145,8 @@ def log_evidence(table: Candidates) -> Doubles:
 class Ranking(NamedTuple):
     """A text whose types are the columns of `table`."""
 
-    table: Candidates
+    table: CandidateForms
+    evidence: Doubles
     text: Text
     places: Longs
     """Where its words stand among all the tokens."""
@@ -119,19 +154,10 @@ class Ranking(NamedTuple):
     """For each word, its likeliest rows of the table."""
     probability: Doubles
 
-    @classmethod
-    def of(cls, table: Candidates, text: Text, places: Longs, cells: Doubles) -> "Ranking":
-        """Keep the best of the probabilities of each candidate of each word."""
-        starts = starts_of(np.diff(table.starts)[text.types])
-        best, probability = top_cells(cells, starts, 1 + MOST_ALTERNATIVES)
-        rows = best + (table.starts[text.types] - starts[:-1])[:, None]
-        return cls(table, text, places, rows, probability)
-
     def predictions(self, alphabet: Alphabet) -> Predictions:
         """Return each word's prediction."""
-        is_best = np.bincount(self.rows[:, 0], minlength=len(self.table.key)) > 0
-        strings = alphabet.decode_all(select(self.table.forms, np.flatnonzero(is_best)))
-        forms = (np.cumsum(is_best) - 1)[self.rows[:, 0]]
+        best, forms = np.unique(self.rows[:, 0], return_inverse=True)
+        strings = alphabet.decode_all(select(self.table.forms, best))
         decode = cache(partial(alphabet.decode, self.table.forms))
         alternatives = partial(_alternatives, decode, self.rows[:, 1:], self.probability[:, 1:])
         return Predictions(strings, forms, self.probability[:, 0], alternatives)
@@ -139,7 +165,7 @@ class Ranking(NamedTuple):
     def shortlist(self) -> Shortlist:
         """Return each word's likeliest forms."""
         rows, probability = self.rows[:, :FORMS], self.probability[:, :FORMS]
-        return Shortlist(self.table, self.text.types, rows, probability, log_evidence(self.table))
+        return Shortlist(self.table, self.text.types, rows, probability, self.evidence)
 
     def follows_a_word(self) -> Bools:
         """Tell for each word whether the token before it is a word of the same sentence."""
@@ -157,56 +183,102 @@ def _alternatives(
     return tuple(Alternative(decode(row), p) for row, p in others if p >= LEAST_ALTERNATIVE)
 
 
-class RankedTypes(NamedTuple):
-    """Columns of candidates, with all that the ranker makes of them out of context."""
+class _Spellings(NamedTuple):
+    """Tokens in the symbols of an alphabet. What is no word has none."""
 
-    table: Candidates
+    symbols: Strings
+    key: Longs
+    is_word: Bools
+
+
+class _Scores(NamedTuple):
+    """All that the ranker makes of each candidate out of context."""
+
+    starts: Longs
     type_posterior: Doubles
     units: Floats
+    notes: Notes
 
-    @property
-    def source_key(self) -> Longs:
-        """For each column, the key of its historical word."""
-        return self.table.source_key
 
-    def select(self, columns: Longs) -> "RankedTypes":
-        """Return the chosen columns."""
-        rows, starts = gather_rows(self.table.starts, columns)
-        table, units = self.table.take(rows, starts), self.units.take(rows, axis=0)
-        return RankedTypes(table, self.type_posterior[rows], units)
-
-    @classmethod
-    def concatenate(cls, parts: Sequence["RankedTypes"]) -> "RankedTypes":
-        """Return the columns of all the parts."""
-        if len(parts) == 1:
-            return parts[0]
-        tables, posteriors, units = zip(*parts, strict=True)
-        return cls(concatenate_tables(tables), np.concatenate(posteriors), np.concatenate(units))
+class _RankedTypes(NamedTuple):
+    table: CandidateForms
+    evidence: Doubles
+    scores: _Scores
 
 
 class TextRanker:
-    """Ranks candidates in context, and remembers its work on the words that it met last."""
+    """Ranks candidates in context. It remembers its work on each word, and each pair of words."""
 
-    def __init__(self, channel: NoisyChannel, ranker: Ranker, settings: AdaptiveSettings) -> None:
+    def __init__(
+        self,
+        language: str,
+        alphabet: Alphabet,
+        channel: NoisyChannel,
+        ranker: Ranker,
+        settings: AdaptiveSettings,
+    ) -> None:
+        self._language, self._alphabet = language, alphabet
         self._channel, self._ranker, self._settings = channel, ranker, settings
-        self._candidates = CandidateCache(channel, settings)
-        self._types = WordCache(RankedTypes.concatenate, _MOST_RANKED_TYPES)
+        self.finder, self._pairs = CandidateFinder(channel), features.count_pairs(channel, settings)
+        self._tokens = Cache[_Spellings](_MOST_TOKENS)
+        self._types = Cache[_RankedTypes](_MOST_RANKED_TYPES)
+        self._steps = Cache[Arcs](_MOST_STEPS)
         self._names: tuple[str, ...] = ()
 
-    def rank(self, words: Strings, text: Text, places: Longs, threads: int) -> Ranking:
-        """Rank a text whose types are `words`."""
-        ranked, columns = self._types.columns(words, partial(self._rank_types, threads))
-        text = text._replace(types=columns[text.types])
-        batch = in_context(self._channel, ranked.table, ranked.type_posterior, text, self._settings)
-        features = of_cells(batch)
-        self._ranker.require([*self._names, *features])
-        cells = self._ranker.rank(ranked.units, features, batch.posteriors)
-        return Ranking.of(ranked.table, text, places, cells)
+    def rank(self, tokens: TokenTable, threads: int) -> Ranking | None:
+        """Rank the candidates of a table's words, if it has any."""
+        spellings, entries = self._tokens.find(
+            text_keys(tokens.strings), lambda new: self._spell(gather(tokens.strings, new))
+        )
+        is_word = spellings.is_word[entries]
+        words, places = entries[is_word], np.flatnonzero(is_word[tokens.types])
+        if not len(places):
+            return None
+        (table, evidence, scores), columns = self._types.find(
+            spellings.key[words],
+            lambda new: self._rank_types(select(spellings.symbols, words[new]), threads),
+        )
+        types = (np.cumsum(is_word) - 1)[tokens.types[places]]
+        text = Text(types, np.searchsorted(places, tokens.sentence_starts))
+        posteriors = self._posteriors(table, scores.type_posterior, columns, text)
+        text = text._replace(types=columns[types])
+        batch = TextBatch.of(self._channel, self._pairs, table.key, scores.notes, text, posteriors)
+        in_context = features.of_cells(batch)
+        self._ranker.require([*self._names, *in_context])
+        cells = self._ranker.rank(scores.units, in_context, posteriors)
+        best, probability = top_cells(cells, posteriors.starts, 1 + MOST_ALTERNATIVES)
+        return Ranking(table, evidence, text, places, posteriors.candidate[best], probability)
 
-    def _rank_types(self, threads: int, words: Strings) -> tuple[RankedTypes, Longs]:
-        table, columns = self._candidates.columns(words, threads)
+    def _spell(self, tokens: Sequence[str]) -> _Spellings:
+        words = (self._alphabet.encode_nearest(lower(token, self._language)) for token in tokens)
+        symbols = pack([word or b"" for word in words])
+        return _Spellings(symbols, keys_of(symbols), np.diff(symbols.starts) > 0)
+
+    def _rank_types(self, words: Strings, threads: int) -> _RankedTypes:
+        table = self.finder.find(words, self._settings, threads)
         batch = TypeBatch.of(self._channel, table, self._settings)
-        features = of_candidates(batch)
-        self._names = tuple(features)
-        units = self._ranker.of_types(features, len(table.key))
-        return RankedTypes(table, batch.type_posterior, units), columns
+        own = features.of_candidates(batch)
+        self._names = tuple(own)
+        units = self._ranker.of_types(own, len(table.key))
+        scores = _Scores(table.starts, batch.type_posterior, units, features.notes(batch))
+        return _RankedTypes(CandidateForms.of(table), log_evidence(table), scores)
+
+    def _posteriors(
+        self, table: CandidateForms, type_posterior: Doubles, columns: Longs, text: Text
+    ) -> Posteriors:
+        """Do what `token_posteriors` does, for a text whose types are these columns."""
+        bigram, (rows, starts) = self._channel.bigram, gather_rows(table.starts, columns)
+        words = np.where(table.word[rows] < 0, bigram.unknown, table.word[rows]).astype(np.int32)
+        # The lattice adds a column for the start of a sentence, and one for its end.
+        keys = np.append(table.key[table.starts[columns]], [0, 1])
+
+        def arcs_of(starts: Longs, words: Ints, lefts: Longs, rights: Longs) -> tuple[Arcs, Longs]:
+            return self._steps.find(
+                joined(keys[lefts], keys[rights]),
+                lambda new: find_arcs(bigram, 1.0, starts, words, lefts[new], rights[new]),
+            )
+
+        lattice = build_lattice(bigram, starts, words, *text, arcs_of=arcs_of)
+        cells = forward_backward(lattice, type_posterior[rows] - bigram.unigram[words]).cells
+        (candidate, starts), logs = gather_rows(table.starts, columns[text.types]), np.log(cells)
+        return Posteriors(starts, candidate, logs, logs - type_posterior[candidate])

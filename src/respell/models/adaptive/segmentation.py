@@ -7,7 +7,7 @@ bigram model then weighs each two words that meet.
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, partial
 from math import prod
 from pathlib import Path
@@ -15,21 +15,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from respell.arrays import Bools, Doubles, Longs
+from respell.arrays import Bools, Doubles, Longs, gather_rows, row_of_each
 from respell.models.adaptive.ranking import LEAST_ALTERNATIVE, MOST_ALTERNATIVES, Shortlist
-from respell.models.adaptive.settings import SegmentationSettings
-from respell.models.adaptive.splits_and_merges import (
-    Clitics,
-    Proposals,
-    Rates,
-    SpanReader,
-    gap_keys,
-    propose_merges,
-    propose_splits,
-)
+from respell.models.adaptive.settings import DEFAULTS, SegmentationSettings
+from respell.models.adaptive.splits_and_merges import Proposals
 from respell.models.adaptive.text import Alphabet
-from respell.models.adaptive.truecasing import Capitals
 from respell.models.base import Alternative, Prediction
+from respell.models.predictions import Predictions
 from respell.search.lattice import BigramModel
 from respell.search.spans import Readings, associations, posteriors
 from respell.text.casing import lower
@@ -40,27 +32,8 @@ WEIGHTS = Path(__file__).with_name("spacing.json")
 Weights = Mapping[str, Mapping[str, float]]
 """For `merge` and for `split`, the weight of each feature."""
 
-# The other weights are fitted without a pack, so this one was set on dev text.
-_WEIGHTS_OF_PACKS = {"rare_piece": 3.0}
-_LEAST_FORM = 0.01
-
 Forms = defaultdict[str, float]
 """The probabilities of the forms of one span of tokens."""
-
-_NEGLIGIBLE = 1e-3
-
-
-class SegmentationLabels(NamedTuple):
-    """What labels showed of merges and splits."""
-
-    merges: Rates
-    splits: Rates
-    clitics: Clitics
-
-    @classmethod
-    def empty(cls) -> "SegmentationLabels":
-        """Return what no labels show."""
-        return cls(Rates.empty(), Rates.empty(), Clitics.of({}, {}))
 
 
 class Weighed(NamedTuple):
@@ -79,20 +52,22 @@ class Lattice(NamedTuple):
     tokens: Shortlist
     sentence_starts: Longs
     proposed: list[Proposals]
-    context_weight: float
+    settings: SegmentationSettings
 
     def weigh(self, weights: Weights | None = None) -> list[tuple[Proposals, Weighed]]:
-        """Run forward-backward over the tokens' own forms and all the proposals."""
+        """Run forward-backward over the proposals and the own forms of the tokens around them."""
         if not self.proposed:
             return []
-        bigram, weights = self.bigram, weights or shipped_weights()
-        start = np.arange(len(self.tokens.columns))
-        read = partial(_readings, bigram, self.context_weight)
-        own = read(Proposals(start, start + 1, (self.tokens,), {}), np.zeros(len(start)))
-        others = [read(each, log_weights(each, weights)) for each in self.proposed]
+        weights, settings = weights or shipped_weights(), self.settings
+        near = np.flatnonzero(is_near := self._near_proposals())
+        read = partial(_readings, self.bigram, settings)
+        own = read(Proposals(near, near + 1, (self.tokens.select(near),), {}), np.zeros(len(near)))
+        others = [read(each, log_weights(each, weights, settings)) for each in self.proposed]
         parts = [readings for readings, _ in (own, *others)]
-        readings = Readings._make(map(np.concatenate, zip(*parts, strict=True)))
-        found = posteriors(bigram, readings, self.sentence_starts, self.context_weight)
+        start, end, *rest = map(np.concatenate, zip(*parts, strict=True))
+        before = np.append(0, np.cumsum(is_near))
+        readings, sentences = Readings(before[start], before[end], *rest), self.sentence_starts
+        found = posteriors(self.bigram, readings, before[sentences], settings.context_weight)
         _, *shares = np.split(found, np.cumsum([len(part.start) for part in parts[:-1]]))
         weighed = (
             Weighed(proposal, tuple(ranks), probability)
@@ -100,21 +75,17 @@ class Lattice(NamedTuple):
         )
         return list(zip(self.proposed, weighed, strict=True))
 
-
-def propose(
-    reader: SpanReader,
-    labels: SegmentationLabels,
-    capitals: Capitals,
-    tokens: Shortlist,
-    is_free: Bools,
-    joinable: Bools,
-) -> list[Proposals]:
-    """Propose to split the tokens that are free, and to merge those that are joinable."""
-    found = [propose_splits(reader, tokens, is_free, labels.splits, labels.clitics)]
-    if joinable.any():
-        gaps = gap_keys(tokens, capitals)
-        found += propose_merges(reader, tokens, joinable, gaps, labels.merges)
-    return [proposals for proposals in found if proposals is not None]
+    def _near_proposals(self) -> Bools:
+        """Find the tokens that bear on a proposal. Nothing does across one with a sole reading."""
+        sentence = row_of_each(self.sentence_starts)
+        is_covered, goes_on = np.zeros(len(sentence), np.bool_), np.diff(sentence) == 0
+        for each in self.proposed:
+            is_covered[each.start[:, None] + np.arange(each.end[0] - each.start[0])] = True
+        is_open = is_covered | (self.tokens.log_shares()[:, 1] >= np.log(self.settings.least_form))
+        stretch = np.append(0, np.cumsum(~(goes_on & is_open[1:] & is_open[:-1])))
+        is_inside = (np.bincount(stretch, is_covered) > 0)[stretch]
+        is_before, is_after = is_inside[1:] & goes_on, is_inside[:-1] & goes_on
+        return np.asarray(is_inside | np.append(is_before, False) | np.append(False, is_after))
 
 
 @cache
@@ -129,99 +100,137 @@ def kind_of(proposals: Proposals) -> str:
     return "split" if len(proposals.words) > 1 else "merge"
 
 
-def log_weights(proposals: Proposals, weights: Weights) -> Doubles:
+def log_weights(
+    proposals: Proposals, weights: Weights, settings: SegmentationSettings = DEFAULTS.segmentation
+) -> Doubles:
     """Return each proposal's log-odds against its tokens' own forms, out of context."""
-    of_kind = {**weights[kind_of(proposals)], **_WEIGHTS_OF_PACKS}
+    of_kind = {**weights[kind_of(proposals)], "rare_piece": settings.rare_piece}
     return np.asarray(sum(of_kind[name] * values for name, values in proposals.features.items()))
 
 
 def _readings(
-    bigram: BigramModel, context_weight: float, proposals: Proposals, log_weight: Doubles
+    bigram: BigramModel, settings: SegmentationSettings, proposals: Proposals, log_weight: Doubles
 ) -> tuple[Readings, tuple[Longs, ...]]:
     """Return a reading for each likely choice of forms; then its proposal, and those choices."""
     shares = proposals.words[0].log_shares()
     if len(proposals.words) > 1:
         shares = shares[:, :, None] + proposals.words[1].log_shares()[:, None, :]
-    proposal, *ranks = choices = np.nonzero(shares >= np.log(_LEAST_FORM))
+    proposal, *ranks = choices = np.nonzero(shares >= np.log(settings.least_form))
     words = [
         shortlist.words(bigram.unknown)[proposal, rank]
         for shortlist, rank in zip(proposals.words, ranks, strict=True)
     ]
     weight = log_weight[proposal] + shares[choices]
     if len(words) > 1:
-        weight += context_weight * associations(bigram, *words)
+        weight += settings.context_weight * associations(bigram, *words)
     start, end = proposals.start[proposal], proposals.end[proposal]
     return Readings(start, end, words[0], words[-1], weight), choices
 
 
 def resegment(
-    predictions: Sequence[Prediction],
+    predictions: Predictions,
+    places: Longs,
     alphabet: Alphabet,
-    weighed: Iterable[tuple[Proposals, Weighed]],
+    weighed: Sequence[tuple[Proposals, Weighed]],
     settings: SegmentationSettings,
-) -> dict[int, Prediction]:
-    """Return the predictions that change, by their tokens.
+) -> Predictions:
+    """Split and merge the tokens at `places`, which are those of the lattice.
 
     A token gets its likeliest form, split or not. Tokens are merged only where that is likelier
     than not, so no two merges overlap, and where it should mend more words than it breaks.
     """
-    spans: defaultdict[tuple[int, int], Forms] = defaultdict(lambda: defaultdict(float))
-    for proposals, readings in weighed:
-        found = _forms(predictions, alphabet, proposals, readings, settings.unknown_form)
-        for start, end, form, probability in found:
-            spans[start, end][form] += probability
-    taken: defaultdict[int, float] = defaultdict(float)
-    for span, forms in spans.items():
-        for token in range(*span):
-            taken[token] += sum(forms.values())
+    if not weighed:
+        return predictions
+    spans = _Spans(predictions.select(places), alphabet, weighed, settings)
+    tokens, reading = gather_rows(np.c_[spans.start, spans.end].ravel(), 2 * np.arange(len(spans)))
+    probability = np.repeat(spans.probability, np.diff(reading))
+    share = np.bincount(tokens, probability, len(places))
+    confidences = predictions.confidences.copy()
+    confidences[places] *= np.maximum(1 - share, 0)
 
-    changed = {}
-    for token, share in taken.items():
-        prediction = predictions[token]
-        own = _scaled(prediction, 1 - share)
-        splits: Mapping[str, float] = spans.get((token, token + 1), {})
+    # Nearly always a token keeps its form, and loses only some of its confidence.
+    is_split = spans.end - spans.start == 1
+    splits = np.bincount(spans.start[is_split], spans.probability[is_split], len(places))
+    changes = {
+        at: spans.of_token(at) for at in np.flatnonzero(splits > confidences[places]).tolist()
+    }
+    for size in (2, 3):
+        merges = np.bincount(spans.start, spans.probability * (spans.end - spans.start == size))
+        for start in np.flatnonzero(merges > 0.5).tolist():
+            changes.update(enumerate(spans.merged(start, start + size), start))
+    doubted = dict(zip(places[tokens].tolist(), tokens.tolist(), strict=True))
+
+    def alternatives(token: int) -> tuple[Alternative, ...]:
+        if token in doubted:
+            return spans.of_token(doubted[token]).alternatives
+        return predictions.alternatives(token)
+
+    kept = Predictions(predictions.strings, predictions.forms, confidences, alternatives)
+    return kept.replaced({int(places[at]): change for at, change in changes.items()})
+
+
+class _Spans:
+    """The readings that matter. Their forms are spelled out only when they are asked for."""
+
+    def __init__(
+        self,
+        predictions: Predictions,
+        alphabet: Alphabet,
+        weighed: Sequence[tuple[Proposals, Weighed]],
+        settings: SegmentationSettings,
+    ) -> None:
+        self._predictions, self._alphabet = predictions, alphabet
+        self._weighed, self._settings, columns = weighed, settings, []
+        for part, (proposals, (proposal, _, probability)) in enumerate(weighed):
+            kept = np.flatnonzero(probability > settings.negligible)
+            span = proposals.start[proposal[kept]], proposals.end[proposal[kept]]
+            columns.append((*span, probability[kept], np.full(len(kept), part), kept))
+        self.start, self.end, self.probability, self._part, self._reading = map(
+            np.concatenate, zip(*columns, strict=True)
+        )
+
+    def __len__(self) -> int:
+        return len(self.start)
+
+    def of_token(self, token: int) -> Prediction:
+        """Return the prediction of a token that is not merged."""
+        covering = np.flatnonzero((self.start <= token) & (token < self.end))
+        prediction, splits = self._predictions[token], self._forms(covering, token, token + 1)
+        own = _scaled(prediction, 1 - sum(self.probability[covering].tolist()))
         is_split = max(splits.values(), default=0.0) > own[prediction.word]
-        changed[token] = _prediction(splits, own) if is_split else _prediction(own, splits)
-    for (start, end), forms in spans.items():
-        share = sum(forms.values())
-        if end - start == 1 or share <= 0.5:
-            continue
-        at_stake = (1 - share) * sum(each.confidence or 0.0 for each in predictions[start:end])
-        if settings.merge_worth * max(forms.values()) > at_stake:
-            word, confidence = _in_a_row(predictions[start:end], " ")
-            merged = changed[start] = _prediction(forms, {word: confidence * (1 - share)})
-            changed |= dict.fromkeys(range(start + 1, end), Prediction("", merged.confidence))
-    return changed
+        return _prediction(splits, own) if is_split else _prediction(own, splits)
 
+    def merged(self, start: int, end: int) -> list[Prediction]:
+        """Return the predictions of some tokens as one word, or none if that is not worth it."""
+        forms = self._forms(np.flatnonzero(self.start == start), start, end)
+        share, apart = sum(forms.values()), self._predictions[start:end]
+        at_stake = (1 - share) * sum(each.confidence or 0.0 for each in apart)
+        if self._settings.merge_worth * max(forms.values()) <= at_stake:
+            return []
+        confidence = prod(each.confidence or 0.0 for each in apart) * (1 - share)
+        merged = _prediction(forms, {" ".join(each.word for each in apart): confidence})
+        return [merged, *[Prediction("", merged.confidence)] * (end - start - 1)]
 
-def _forms(
-    predictions: Sequence[Prediction],
-    alphabet: Alphabet,
-    proposals: Proposals,
-    readings: Weighed,
-    unknown_form: float,
-) -> Iterator[tuple[int, int, str, float]]:
-    """Yield the span, the form and the probability of each reading that matters."""
-    for reading in np.flatnonzero(readings.probability > _NEGLIGIBLE).tolist():
-        proposal, probability = readings.proposal[reading], float(readings.probability[reading])
-        start, end = int(proposals.start[proposal]), int(proposals.end[proposal])
-        rows = [
-            (words.table, words.rows[proposal, ranks[reading]])
-            for words, ranks in zip(proposals.words, readings.ranks, strict=True)
-        ]
-        form = " ".join(alphabet.decode(table.forms, row) for table, row in rows)
-        table, row = rows[0]
-        if end - start > 1 and table.word[row] < 0 and not proposals.features["labelled"][proposal]:
-            # A compound that no list has is spelled better by its parts than by the search.
-            compound, _ = _in_a_row(predictions[start:end], "")
-            yield start, end, compound, probability * (1 - unknown_form)
-            probability *= unknown_form
-        yield start, end, form, probability
-
-
-def _in_a_row(predictions: Sequence[Prediction], between: str) -> tuple[str, float]:
-    confidence = prod(prediction.confidence or 0.0 for prediction in predictions)
-    return between.join(prediction.word for prediction in predictions), confidence
+    def _forms(self, among: Longs, start: int, end: int) -> Forms:
+        forms, unknown_form = Forms(float), self._settings.unknown_form
+        for at in among.tolist():
+            if self.start[at] != start or self.end[at] != end:
+                continue
+            (proposals, readings), reading = self._weighed[self._part[at]], self._reading[at]
+            proposal, probability = readings.proposal[reading], float(self.probability[at])
+            rows = [
+                (words.table, words.rows[proposal, ranks[reading]])
+                for words, ranks in zip(proposals.words, readings.ranks, strict=True)
+            ]
+            table, row = rows[0]
+            is_unknown_merge = end - start > 1 and table.word[row] < 0
+            if is_unknown_merge and not proposals.features["labelled"][proposal]:
+                # A compound that no list has is spelled better by its parts than by the search.
+                compound = "".join(map(self._predictions.word, range(start, end)))
+                forms[compound] += probability * (1 - unknown_form)
+                probability *= unknown_form
+            forms[" ".join(self._alphabet.decode(x.forms, row) for x, row in rows)] += probability
+        return forms
 
 
 def _scaled(prediction: Prediction, share: float) -> dict[str, float]:

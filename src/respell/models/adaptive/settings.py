@@ -149,6 +149,18 @@ class SegmentationSettings(Settings):
     labelled_tokens: int = implied(100_000, gt=0)
     """How many are read for their merges."""
     least_clitic_words: int = implied(2, gt=0)
+    usual_rate: float = implied(0.003, gt=0, lt=1)
+    """Of merges and of splits without labels. It is worth the next number of labelled tokens."""
+    rate_strength: float = implied(1000.0, gt=0)
+    rate_smoothing: float = implied(0.5, gt=0)
+    frequency_bands: tuple[PositiveFloat, ...] = implied((1e-5, 1e-4, 1e-3))
+    """The labels' merges are also counted by how common the two words are."""
+    rare_piece: float = implied(3.0)
+    """The other weights are fitted without a pack, so this one was set on dev text."""
+    least_form: float = implied(0.01, gt=0, lt=1 / 9)
+    """A form with a smaller share of its token or proposal is left out of the lattice."""
+    negligible: float = implied(1e-3, ge=0)
+    """A merge or a split that is no likelier than this takes nothing from its tokens."""
 
 
 class CaseSettings(Settings):
@@ -181,6 +193,39 @@ class CaseSettings(Settings):
     """Or this, if only an ending speaks."""
     function_word: float = implied(5e-4, gt=0)
     """A word this common gets no capital for emphasis: it starts a verse, or a sentence."""
+    least_title_words: int = implied(2, gt=0)
+    """A heading has so many words that are longer than particles, and each has a capital."""
+    longest_particle: int = implied(3, ge=0)
+
+
+_Share = Annotated[float, Field(gt=0, lt=1)]
+
+
+class CautionSettings(Settings):
+    """The second look that a model with a language pack takes at its changes."""
+
+    least_acceptance: _Share = implied(0.35)
+    """A change must be this likely in an old sentence, and as likely as the next in a modern."""
+    least_if_modern: _Share = implied(0.9)
+    least_promotion: _Share = implied(0.5)
+    """Or this likely, if the ranker would keep the word."""
+    labels_of_half_trust: int = implied(1000, gt=0)
+    sure: _Share = implied(0.7)
+    """A change that is this likely shows the age of its sentence."""
+    beyond_doubt: _Share = implied(0.97)
+    """Of a word that stays and is less likely, the runner-up is weighed too, if it has the next."""
+    least_runner_up: _Share = implied(0.03)
+    respacing_power: int = implied(3, gt=0)
+    most_misfit: float = implied(4.0, ge=0)
+    """In the dev sets, one change in six is right where today's word fits its neighbours this much
+    better, as in `a bee`. They are too few for the network to learn that."""
+    acceptance_of_a_misfit: _Share = implied(1 / 6)
+    many_usual_forms: int = implied(5000, gt=0)
+    least_count: int = implied(3, gt=0)
+    """A word is one of today's if a list has it, or the modern text this often."""
+    other_sentences: float = implied(0.2, ge=0)
+    """How many sentences of any text go with the training text, so that no age is ruled out."""
+    least_age: _Share = implied(0.002)
 
 
 class AdaptiveSettings(Settings):
@@ -206,6 +251,8 @@ class AdaptiveSettings(Settings):
     em: EmSettings = implied(EmSettings())
     segmentation: SegmentationSettings = implied(SegmentationSettings())
     case: CaseSettings = implied(CaseSettings())
+    caution: CautionSettings = implied(CautionSettings())
+    collocation_smoothing: float = implied(0.3, gt=0)
 
 
 DEFAULTS = AdaptiveSettings()

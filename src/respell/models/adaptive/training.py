@@ -12,7 +12,6 @@ from rapidfuzz.distance import Levenshtein
 from respell.arrays import starts_of
 from respell.documents.pairs import Pair, historical_side
 from respell.errors import RespellError
-from respell.models.adaptive.cache import CandidateCache
 from respell.models.adaptive.candidates import LABEL, OTHERS_LABEL, Candidates
 from respell.models.adaptive.em import Learner, NoisyChannel, Progress
 from respell.models.adaptive.features import extract
@@ -20,9 +19,17 @@ from respell.models.adaptive.lexicon import build_lexicon, gather_vocabulary
 from respell.models.adaptive.model import AdaptiveModel, Conventions
 from respell.models.adaptive.prior import no_prior
 from respell.models.adaptive.ranker import Examples, Ranker, adapt_ranker, combine
-from respell.models.adaptive.segmentation import SegmentationLabels
+from respell.models.adaptive.ranking import CandidateFinder
 from respell.models.adaptive.settings import AdaptationSettings, AdaptiveSettings
-from respell.models.adaptive.splits_and_merges import HEAD, TAIL, Clitics, Rates, all_cuts, gap_keys
+from respell.models.adaptive.splits_and_merges import (
+    HEAD,
+    TAIL,
+    Clitics,
+    Rates,
+    SegmentationLabels,
+    all_cuts,
+    gap_keys,
+)
 from respell.models.adaptive.text import (
     NOT_A_WORD,
     GoldText,
@@ -171,9 +178,8 @@ def dev_examples(
     """Describe labelled sentences that the model has not learned from."""
     gold = read_gold(types, sentences)
     if len(gold.modern):
-        table, columns = CandidateCache(model, settings).columns(types.strings())
-        text = gold.text._replace(types=columns[gold.text.types])
-        yield _examples(model, table, gold._replace(text=text), settings)
+        table = CandidateFinder(model).find(types.strings(), settings)
+        yield _examples(model, table, gold, settings)
 
 
 def held_out_examples(
@@ -242,7 +248,8 @@ def _conventions(model: AdaptiveModel, data: TrainingData, capitals: Capitals) -
 
 def _case_of_labels(data: TrainingData, model: AdaptiveModel) -> CaseCounts:
     """Count the modern side, unless it is all small or only repeats the case of the other."""
-    language, inside = model.language, are_inside(TokenTable.of(historical_side(data.labelled)))
+    language = model.language
+    inside = are_inside(TokenTable.of(historical_side(data.labelled)), model.settings.case)
     placed = list(compress(chain.from_iterable(data.labelled), inside))
     differs = any(old[:1].isupper() != new[:1].isupper() for old, new in placed)
     if not differs or not any(new[:1].isupper() for _, new in placed):
@@ -261,7 +268,7 @@ def _habits(model: AdaptiveModel, data: TrainingData, capitals: Capitals) -> Cas
     sample = TokenTable.of(thinned(sentences, settings.habit_tokens))
     guesses = model.normalize_table(sample)
     words = model.truecaser._replace(capitals=capitals).look_up(guesses.words())
-    is_telling = are_inside(sample) & (guesses.confidences > settings.sure)
+    is_telling = are_inside(sample, settings) & (guesses.confidences > settings.sure)
     settled = (
         (word.odds > 0, token[0].isupper())
         for token, form in compress(zip(sample.texts(), guesses.words(), strict=True), is_telling)
@@ -279,15 +286,17 @@ def _merge_rates(
     model: AdaptiveModel, labelled: Sequence[Sequence[Pair]], capitals: Capitals
 ) -> Rates:
     """Take the labels' merged tokens apart, and count the gaps as the model sees them."""
-    keys, merged = [], []
-    sample = thinned(labelled, model.settings.segmentation.labelled_tokens)
+    keys, merged, settings = [], [], model.settings.segmentation
+    sample = thinned(labelled, settings.labelled_tokens)
     for first in range(0, len(sample), _BATCH_SENTENCES):
         batch = [list(_taken_apart(pairs)) for pairs in sample[first : first + _BATCH_SENTENCES]]
         if ranking := model.rank(TokenTable.of([[old for old, _ in each] for each in batch])):
             gaps = ranking.follows_a_word()
-            keys.append(np.array(gap_keys(ranking.shortlist(), capitals))[:, gaps])
+            keys.append(np.array(gap_keys(ranking.shortlist(), capitals, settings))[:, gaps])
             merged.append(np.array([flag for _, flag in chain(*batch)])[ranking.places][gaps])
-    return Rates.of(list(np.hstack(keys)), np.concatenate(merged)) if keys else Rates.empty()
+    if not keys:
+        return Rates.empty(settings)
+    return Rates.of(list(np.hstack(keys)), np.concatenate(merged), settings)
 
 
 def _taken_apart(pairs: Iterable[Pair]) -> Iterator[tuple[str, bool]]:
@@ -315,7 +324,7 @@ def _splits(model: AdaptiveModel, pairs: Iterable[Pair]) -> tuple[Rates, Clitics
                 forms[TAIL][source[at:]][tail] += 1
     cuts = all_cuts(pack(sources), model.alphabet)
     happened = np.diff(cuts.pieces[HEAD].starts) == np.array(chosen, np.int64)[cuts.word]
-    rates = Rates.of(list(map(keys_of, cuts.pieces)), happened)
+    rates = Rates.of(list(map(keys_of, cuts.pieces)), happened, model.settings.segmentation)
     least = model.settings.segmentation.least_clitic_words
     return rates, Clitics.of(*(_usual_forms(side, least) for side in forms))
 

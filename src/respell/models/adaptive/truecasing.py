@@ -8,23 +8,24 @@ Every value is the natural logarithm of odds for a capital, or of a factor on su
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache, lru_cache
-from itertools import chain
+from functools import cache, lru_cache, partial
 from math import log
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from respell.arrays import Bools, Doubles, Longs, row_of_each
 from respell.documents.pairs import Pair
 from respell.kernels import leaf_kernel
+from respell.models.adaptive.cache import Cache, text_keys
 from respell.models.adaptive.lexicon import Lexicon, frequencies
 from respell.models.adaptive.settings import DEFAULTS, CaseSettings
 from respell.models.adaptive.text import Alphabet
 from respell.models.base import Alternative
 from respell.models.predictions import Predictions
 from respell.modern.cased_text import CAPITAL, SMALL, CasedText
-from respell.search.count_table import CountTable, count_keys, count_of
+from respell.search.count_table import CountTable, count_keys, count_of, joined
 from respell.search.strings import Strings, cut_out, key_of, keys_of, select, span
 from respell.text.casing import capitalized, lower, restore_case
 from respell.text.table import TokenTable, gather
@@ -34,11 +35,11 @@ NEIGHBOUR_CLASSES = NO_NEIGHBOUR, _SMALL_WORD, _CAPITALIZED_WORD = 0, 1, 2
 """The keys of classes of neighbours. A common word is a class of its own."""
 
 _LONGEST_ENDING = 8
-# A heading has at least so many words that are longer than particles, and each has a capital.
-_LEAST_TITLE_WORDS, _LONGEST_PARTICLE = 2, 3
+"""Part of the format of `Capitals`, which is saved without settings."""
 _CERTAIN = 100.0
 # The alternatives of so many tokens are looked up together, when one of them is asked for.
 _CHUNK = 128
+_MOST_REMEMBERED = 40_000
 
 
 class Capitals(NamedTuple):
@@ -218,18 +219,27 @@ class CaseHabits(NamedTuple):
         return self.names.get(word) != _CERTAIN and _CERTAIN in self.names.values()
 
 
-def are_inside(tokens: TokenTable) -> Bools:
+def are_inside(tokens: TokenTable, settings: CaseSettings, shapes: Bools | None = None) -> Bools:
     """Tell for each token whether its place in its sentence gives no reason for a capital.
 
     Any mark may be one: old texts start sentences after virgules, and verses after commas.
     """
+    shapes = _shapes(tokens.strings, settings) if shapes is None else shapes
+    is_long, is_small, is_word = (column[tokens.types] for column in shapes.T)
     sentence = row_of_each(tokens.sentence_starts)
-    is_long = tokens.where(lambda token: len(token) > _LONGEST_PARTICLE and token[0].isalpha())
-    is_small = is_long & tokens.where(lambda token: token[:1].islower())
-    is_title = np.bincount(sentence, is_long) >= _LEAST_TITLE_WORDS
-    is_title &= np.bincount(sentence, is_small) == 0
-    follows = np.roll(tokens.where(lambda token: token.isalpha() or is_spelled(token)), 1)
-    return np.asarray(follows & ~tokens.opens_sentence() & ~is_title[sentence])
+    is_title = np.bincount(sentence, is_long) >= settings.least_title_words
+    is_title &= np.bincount(sentence, is_long & is_small) == 0
+    return np.asarray(np.roll(is_word, 1) & ~tokens.opens_sentence() & ~is_title[sentence])
+
+
+def _shapes(tokens: Sequence[str], settings: CaseSettings) -> Bools:
+    """Tell for each token whether it is longer than a particle, is small, and is a word."""
+    shapes = [
+        [len(token) > settings.longest_particle and token[0].isalpha() for token in tokens],
+        [token[:1].islower() for token in tokens],
+        list(map(is_spelled, tokens)),
+    ]
+    return np.array(shapes, np.bool_).T
 
 
 def weigh_sources(
@@ -251,7 +261,8 @@ def find_names(
     tokens: TokenTable, dictionary: Iterable[Pair], language: str, settings: CaseSettings
 ) -> dict[str, float]:
     """Find the words that have a capital again and again, or by the dictionary."""
-    inside = tokens.select(are_inside(tokens) & tokens.where(lambda token: token[:1].isupper()))
+    is_capital = tokens.where(lambda token: token[:1].isupper())
+    inside = tokens.select(are_inside(tokens, settings) & is_capital)
     capitals = Counter(inside.respelled(lambda token: lower(token, language)).texts())
     small = set(tokens.strings)
     names = {w: settings.name_weight * n for w, n in capitals.items() if n > 1 and w not in small}
@@ -270,13 +281,43 @@ def cased_entries(dictionary: Sequence[Pair], language: str) -> dict[str, str]:
 
 
 class Word(NamedTuple):
-    """What the modern language says of a word's case. The numbers are as in `Capitals`."""
+    """What the modern language says of a word's case. The odds are as in `Capitals`."""
 
     odds: float
     is_attested: bool
     is_function_word: bool
-    following: float
-    preceding: float
+
+
+class _Forms(NamedTuple):
+    """A row for each modern form. The numbers are as in `Capitals`."""
+
+    odds: Doubles
+    following: Doubles
+    preceding: Doubles
+    is_empty: Bools
+    is_odd: Bools
+    """It may need more than a capital."""
+
+
+class _Sources(NamedTuple):
+    """A row for each token, or run of merged tokens."""
+
+    shapes: Bools
+    is_empty: Bools
+    is_plain: Bools
+    """It has no capital, and no entry."""
+    as_name: Doubles
+
+
+class CaseCaches:
+    """What one `Truecaser` has worked out."""
+
+    def __init__(self) -> None:
+        self.forms, self.sources = (
+            Cache[_Forms](_MOST_REMEMBERED),
+            Cache[_Sources](_MOST_REMEMBERED),
+        )
+        self.cased = Cache[NDArray[np.object_]](_MOST_REMEMBERED)
 
 
 class Truecaser(NamedTuple):
@@ -289,6 +330,7 @@ class Truecaser(NamedTuple):
     habits: CaseHabits
     has_entry: Callable[[str], bool]
     settings: CaseSettings
+    caches: CaseCaches
 
     def look_up(self, forms: Iterable[str]) -> dict[str, Word]:
         """Describe each word of the forms that the alphabet can spell."""
@@ -301,34 +343,46 @@ class Truecaser(NamedTuple):
             odds,
             self.capitals.words.of(keys) != 0,
             frequencies(self.lexicon, strings) > self.settings.function_word,
-            *self.capitals.effects(keys, odds),
         )
         described = map(Word._make, zip(*(column.tolist() for column in columns), strict=True))
         return dict(zip(gather(words, kept), described, strict=True))
 
     def truecase(self, tokens: TokenTable, predictions: Predictions) -> Predictions:
         """Return the predictions for the tokens, with all their forms in case."""
-        used, form = np.unique(predictions.forms, return_inverse=True)
-        forms = gather(predictions.strings, used)
-        known, opens = self.look_up(forms), tokens.opens_sentence()
+        predictions, opens = predictions.without_unused_forms(), tokens.opens_sentence()
+        forms = self.caches.forms.of_texts(predictions.strings, self._describe_forms)
+        sources = self.caches.sources.of_texts(tokens.strings, self._describe_sources)
         # The other tokens are merged into the head before them.
-        is_head = np.array(list(map(bool, forms)), np.bool_)[form] | ~tokens.where(bool) | opens
+        is_head = ~forms.is_empty[predictions.forms] | sources.is_empty[tokens.types] | opens
         heads = np.flatnonzero(is_head)
-        sources, source = _spans(tokens, heads)
-        form, inside = form[heads], are_inside(tokens)[heads]
-        odds, context = self._odds([known.get(word) for word in forms], form, opens[heads])
-        changed, kinds = self._kinds(forms, form, sources, source, odds + context)
+        form, inside = (
+            predictions.forms[heads],
+            are_inside(tokens, self.settings, sources.shapes)[heads],
+        )
+        merged, source = _spans(tokens, heads)
+        texts, context = [*tokens.strings, *merged], self._context(forms, form, opens[heads])
+        more = self._describe_sources(merged)
+        is_plain = np.append(sources.is_plain, more.is_plain)[source]
+        kinds = self._kinds(
+            forms.odds[form] + context, np.append(sources.as_name, more.as_name)[source]
+        )
+        changed = np.flatnonzero(~is_plain | forms.is_odd[form] | (kinds > 1))
 
         def place(head: int) -> tuple[str, bool, float]:
-            return sources[source[head]], bool(inside[head]), float(context[head])
+            return texts[source[head]], bool(inside[head]), float(context[head])
+
+        def in_case(new: Longs) -> NDArray[np.object_]:
+            at = changed[new]
+            words = gather(predictions.strings, form[at])
+            places = gather(texts, source[at]), inside[at].tolist(), context[at].tolist()
+            in_its_place = partial(self._form, known=self.look_up(words), is_best=True)
+            return np.array(list(map(in_its_place, words, *places)), object)
 
         # Tokens that agree in all that decides their case are set together.
-        alike = (form[changed] * len(sources) + source[changed]) << 4 | kinds << 1 | inside[changed]
-        _, firsts, index = np.unique(alike, return_index=True, return_inverse=True)
-        cased = [
-            self._form(forms[form[head]], *place(head), known, is_best=True)
-            for head in changed[firsts].tolist()
-        ]
+        pairs = gather(predictions.strings, form[changed]), gather(texts, source[changed])
+        keys = joined(*map(text_keys, pairs)) + (2 * kinds + inside)[changed]
+        cased, entries = self.caches.cased.find(keys, in_case)
+        entries, index = np.unique(entries, return_inverse=True)
         numbers = predictions.forms.copy()
         numbers[heads[changed]] = len(predictions.strings) + index
         head_of = np.cumsum(is_head) - 1
@@ -346,37 +400,48 @@ class Truecaser(NamedTuple):
             here = place(head_of[token])
             return tuple(Alternative(self._form(word, *here, words), p) for word, p in others)
 
-        strings = [*predictions.strings, *cased]
+        strings = [*predictions.strings, *cased[entries].tolist()]
         return Predictions(strings, numbers, predictions.confidences, alternatives)
 
-    def _odds(self, words: list[Word | None], form: Longs, opens: Bools) -> tuple[Doubles, Doubles]:
-        """Return the odds of each token's form, and what its neighbours add to them."""
-        none = np.array([NO_NEIGHBOUR])
-        effects = (float(t.of(none)[0]) for t in (self.capitals.following, self.capitals.preceding))
-        edge = Word(0.0, False, False, *effects)
-        fields = chain.from_iterable(word or edge for word in words)
-        odds, _, _, following, preceding = np.fromiter(fields, np.float64).reshape(-1, len(edge)).T
-        before = np.where(opens, edge.following, np.roll(following[form], 1))
-        after = np.roll(np.where(opens, edge.preceding, preceding[form]), -1)
-        return odds[form], self.settings.neighbour_weight * (before + after)
+    def _describe_forms(self, forms: list[str]) -> _Forms:
+        numbers = np.tile([0.0, *self._edge()], (len(forms), 1))
+        words = np.flatnonzero([form.split() == [form] for form in forms])
+        if self.capitals.knows_words and len(words):
+            strings, kept = self.alphabet.encode_all(gather(forms, words))
+            odds = self.capitals.of(strings)
+            numbers[words[kept]] = np.c_[odds, *self.capitals.effects(keys_of(strings), odds)]
+        is_empty = np.array([not form for form in forms], np.bool_)
+        is_odd = np.array([" " in form or "σ" in form for form in forms], np.bool_)
+        return _Forms._make([*numbers.T, is_empty, is_odd])
 
-    def _kinds(
-        self, forms: list[str], form: Longs, sources: list[str], source: Longs, odds: Doubles
-    ) -> tuple[Longs, Longs]:
-        """Find the tokens whose case may change, and note which margins their odds pass."""
-        habits, settings = self.habits, self.settings
+    def _describe_sources(self, sources: list[str]) -> _Sources:
+        habits, as_name = self.habits, np.zeros(len(sources))
         is_plain = np.array([s == s.lower() and s not in habits.entries for s in sources], np.bool_)
-        as_name = np.zeros(len(sources))
         for number in np.flatnonzero(~is_plain).tolist():
             as_name[number] = habits.names.get(lower(sources[number], self.language), 0.0)
-        kinds = (
+        is_empty = np.array([not source for source in sources], np.bool_)
+        return _Sources(_shapes(sources, self.settings), is_empty, is_plain, as_name)
+
+    def _edge(self) -> list[float]:
+        """Return what the lack of a neighbour does to the word after it, and to the word before."""
+        tables = self.capitals.following, self.capitals.preceding
+        return [float(table.of(np.array([NO_NEIGHBOUR]))[0]) for table in tables]
+
+    def _context(self, forms: _Forms, form: Longs, opens: Bools) -> Doubles:
+        """Return what its neighbours add to the odds of each token's form."""
+        following, preceding = self._edge()
+        before = np.where(opens, following, np.roll(forms.following[form], 1))
+        after = np.roll(np.where(opens, preceding, forms.preceding[form]), -1)
+        return np.asarray(self.settings.neighbour_weight * (before + after))
+
+    def _kinds(self, odds: Doubles, as_name: Doubles) -> Longs:
+        """Note which margins the odds of each token pass."""
+        habits, settings = self.habits, self.settings
+        return np.asarray(
             4 * (odds + habits.if_small > settings.margin)
             + 2 * (odds + habits.if_small > settings.margin_by_ending)
-            + (odds + (habits.if_capital + as_name[source]) < -settings.margin)
+            + (odds + (habits.if_capital + as_name) < -settings.margin)
         )
-        is_odd = np.array([" " in word or "σ" in word for word in forms], np.bool_)
-        changed = np.flatnonzero(~is_plain[source] | is_odd[form] | (kinds > 1))
-        return changed, kinds[changed]
 
     def _form(
         self,
@@ -430,15 +495,14 @@ class Truecaser(NamedTuple):
 
 
 def _spans(tokens: TokenTable, heads: Longs) -> tuple[list[str], Longs]:
-    """Return the texts from each head up to the next: some strings, and an index for each."""
+    """Return the texts of the merges, and each head's number among the types and those texts."""
     ends, numbers = np.append(heads[1:], len(tokens)), tokens.types[heads]
     merges = np.flatnonzero(ends - heads > 1)
     numbers[merges] = len(tokens.strings) + np.arange(len(merges))
-    merged = (" ".join(tokens.texts(heads[merge], ends[merge])) for merge in merges)
-    return [*tokens.strings, *merged], numbers
+    return [" ".join(tokens.texts(heads[merge], ends[merge])) for merge in merges], numbers
 
 
-@lru_cache(maxsize=1 << 17)
+@lru_cache(maxsize=1 << 12)
 def _like_source(form: str, source: str, language: str) -> tuple[str, str]:
     """Return the source in lower case, and the form in the case of the source."""
     written = lower(source, language)
