@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from respell.api.packs import build_pack
 from respell.cli.main import main
 
 NORMALIZE = "normalize old/a.txt --lang qaa --pack old/own.pack"
@@ -69,3 +70,12 @@ def test_a_mistaken_option_is_told_how_to_mend_it(run, options, fix):
     status, _, said = run(f"normalize old/a.txt {options}")
     assert status == 1
     assert fix in said
+
+
+def test_rules_are_shown_on_wordfreqs_words_where_the_modern_text_is_short(tmp_path):
+    (tmp_path / "modern.txt").write_text("We wait, and we wait, and we wait.\n")
+    (tmp_path / "rules.tsv").write_text("th\tþ\t1\n")
+    pack = build_pack(
+        "en", tmp_path / "en.pack", [tmp_path / "modern.txt"], [], [tmp_path / "rules.tsv"]
+    )
+    assert ("þat", "that") in {(old, modern) for old, modern, _ in pack.edits}

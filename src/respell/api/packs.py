@@ -122,7 +122,8 @@ def count_pack(
     known = set(map(str.lower, set(word_forms(language)).difference(outdated)))
     known.update(common[:_SURELY_MODERN] if known else common)
     spellings = Attested(language, labelled, known)
-    frequent = common[:_COMMON_WORDS] or _frequent_words(language)
+    # A short text has too few words to show the rules on, so wordfreq's make up the number.
+    frequent = list(dict.fromkeys([*common, *_frequent_words(language)]))[:_COMMON_WORDS]
     made = respelled(frequent, [*rules, *shared_rules(frequent)])
 
     numbers = {counts.words[n]: n for n in ranked[:_MOST_WORDS]}
