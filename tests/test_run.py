@@ -1,4 +1,4 @@
-"""How `./run` builds its environment, in a copy, with a script in place of micromamba."""
+"""`./run` in a copy, with scripts in place of micromamba and Snakemake."""
 
 import os
 import shutil
@@ -16,7 +16,7 @@ echo "$5" >>builds
 while [ -e hold ]; do sleep 0.05; done
 [ ! -e fail ] || { echo "no space left"; exit 1; }
 """
-TOOLS = "bash basename cat chmod cksum dirname flock head ls mkdir rm sleep tail true"
+TOOLS = "bash basename cat chmod cksum dirname flock head ls mkdir rm sed sleep tail tee true"
 
 
 @pytest.fixture(autouse=True)
@@ -140,3 +140,36 @@ def test_only_its_own_folder_or_an_empty_one_is_replaced():
 def test_says_how_to_get_a_package_manager():
     Path("tools/micromamba").unlink()
     assert "Install one" in finish(start(), status=1)
+
+
+def run_demo(script):
+    finish(start())
+    Path("tools/snakemake").write_text(f"#!/bin/sh\n{script}")
+    Path("tools/snakemake").chmod(0o755)
+    environment = {"PATH": str(Path("tools").absolute())}
+    command = ["a checkout/run", "demo", "--cores", "1"]
+    return subprocess.run(command, env=environment, capture_output=True, text=True)
+
+
+def test_demo_shows_progress_and_scores_and_logs_the_rest():
+    lines = "".join(f"rule {n}\n{n} of 20 steps ({5 * n}%) done\n" for n in range(1, 21))
+    done = run_demo(f'printf %s "{lines}" >&2; echo "Tables of $*"')
+    assert (done.returncode, done.stdout) == (0, "Tables of demo --cores 1\n")
+    assert done.stderr.splitlines()[1:] == [f"{n} of 20 jobs done" for n in range(2, 21, 2)]
+    assert Path("a checkout/work/logs/snakemake-demo.log").read_text() == lines
+
+
+@pytest.mark.parametrize(
+    ("printed", "cause"),
+    [
+        (
+            "rule a\nerror: x, line 3\nMend it.\nRuleException:\nrule b",
+            "error: x, line 3\nMend it.",
+        ),
+        ("Error in rule a:\n  killed", "Error in rule a:\n  killed"),
+    ],
+)
+def test_failed_demo_shows_the_cause(printed, cause):
+    done = run_demo(f'echo "{printed}" >&2; exit 1')
+    assert (done.returncode, done.stdout) == (1, "")
+    assert done.stderr.splitlines()[1:-1] == cause.splitlines()
