@@ -26,6 +26,11 @@ _DOCUMENTS = (
 )
 _MODEL = "a folder that `respell train` wrote"
 _CORRECTIONS = "corrections that `respell edit` saved, which overrule the model and the rules"
+_DETAILS = {
+    "train": "Include the text that you want to normalize.",
+    "changes": "The risk of a change is its count times one minus its mean confidence.",
+    "evaluate": "Words are compared in lower case, and punctuation is not scored.",
+}
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -41,7 +46,7 @@ def build_parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(title="commands", dest="command", required=True)
 
     def command(name: str, summary: str) -> argparse.ArgumentParser:
-        description = f"{summary.capitalize()}."
+        description = f"{summary.capitalize()}. {_DETAILS.get(name, '')}".rstrip()
         return commands.add_parser(name, help=summary, description=description, allow_abbrev=False)
 
     _train(command("train", "learn a model from historical text, labels or both"))
@@ -77,13 +82,13 @@ def _train(parser: argparse.ArgumentParser) -> None:
         "sheet, or TEI, CorA-XML or CoNLL-U that has modern forms",
     )
     parser.add_argument(
-        "--dev", metavar="FILE", help="more labels, which only tune the ranking and stop training"
+        "--dev", metavar="FILE", help="more labels, which only tune the model and tell when to stop"
     )
     _several(
         parser, "--modern", "PATH", "modern text, word lists, Wikipedia dumps, or folders of them"
     )
     parser.add_argument(
-        "-o", "--output", required=True, metavar="MODEL", help="the folder to write the model to"
+        "-o", "--output", required=True, metavar="MODEL", help="a new folder, or a model to replace"
     )
     _reading_options(parser)
     _training_options(parser)
@@ -138,7 +143,8 @@ def _normalize(parser: argparse.ArgumentParser) -> None:
         "-o",
         "--output",
         metavar="PATH",
-        help="the file to write, or a folder for several (default: standard output)",
+        help="the file to write; a folder for several inputs, or if it ends in / "
+        "(default: standard output)",
     )
     parser.add_argument(
         "--to",
@@ -268,7 +274,8 @@ def _encoding_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--encoding",
         metavar="NAME",
-        help="of text files that are not UTF-8, such as cp850 (default: detected)",
+        help="the encoding of documents and tables that are not UTF-8, such as cp850 "
+        "(default: detected)",
     )
 
 
@@ -302,7 +309,11 @@ def _training_options(parser: argparse.ArgumentParser) -> None:
         help="know nothing of the language but a word list",
     )
     parser.add_argument(
-        "--seed", type=int, default=0, metavar="N", help="the seed of training (default: 0)"
+        "--seed",
+        type=int,
+        default=0,
+        metavar="N",
+        help="the same seed gives the same model (default: 0)",
     )
     _threads_option(parser)
 

@@ -1,6 +1,7 @@
 """What Snakemake draws and plans in a fresh clone, and what a trial leaves alone."""
 
 import csv
+import html
 import re
 import shutil
 import sys
@@ -43,10 +44,11 @@ def test_the_picture_in_the_docs_is_the_rule_graph(call, root, clone):
     names = dict(re.findall(r'(\d+)\[label = "(\w+)"', graph))
     edges = {(names[one], names[other]) for one, other in re.findall(r"(\d+) -> (\d+)", graph)}
     assert ("search_candidates", "train_hmm") in edges
-    sources = {name: sorted(one for one, other in edges if other == name) for _, name in edges}
-    lines = [f"  {' & '.join(sources[name])} --> {name}" for name in sorted(sources)]
-    picture = re.search(r"(?s)flowchart TD\n(.*?)\n```", (root / "docs/pipeline.md").read_text())
-    assert sorted(picture[1].splitlines()) == sorted(lines), "\n".join(["Draw this:", *lines])
+    picture = html.unescape((root / "docs/research/rules.svg").read_text())
+    drawn = dict(re.findall(r"(?s)<title>(\d+)</title>.*?>(\w+)</text>", picture))
+    arrows = re.findall(r"<title>(\d+)->(\d+)</title>", picture)
+    advice = "./run snakemake all --rulegraph | ./run dot -Tsvg > docs/research/rules.svg"
+    assert {(drawn[one], drawn[other]) for one, other in arrows} == edges, advice
 
 
 def test_a_forced_cell_runs_only_what_it_needs(call, clone):
