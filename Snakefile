@@ -1,4 +1,4 @@
-# The experiments. docs/pipeline.md lists the targets and explains the keys.
+# The experiments. docs/research/pipeline.md lists the targets and explains the keys.
 
 from snakemake.utils import min_version
 

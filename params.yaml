@@ -1,4 +1,4 @@
-# Every setting of every study. docs/params.md explains them.
+# Every setting of every study. docs/research/params.md explains them.
 # Use no YAML aliases here: `dvc exp run -S` silently ignores a setting inside one.
 
 # The embedded synthetic corpus and tiny models. Every rule runs, offline.

@@ -1,5 +1,25 @@
 """Flatten gold pairs into two texts, damage them, and see how many pairs `align` recovers."""
 
+# The texts get different lines and punctuation. At each word, one loses 20 to 200 words with a
+# chance of 0.1%, a stretch is reworded with 0.3%, and the word is replaced, added or dropped with
+# 1%. A pair counts as right as often as the undamaged gold has it. Precision / recall on the dev
+# sets, in percent:
+#
+#       Gold pairs  All           Changed words  Splits and merges
+#   de  7,814       99.9 / 99.5   99.9 / 99.2    99.1 / 91.0
+#   es  10,093      100.0 / 98.8  100.0 / 97.4
+#   pt  23,453      100.0 / 98.8  100.0 / 97.8
+#   hu  15,069      100.0 / 99.3  100.0 / 99.2
+#   is  4,940       100.0 / 99.5  99.9 / 99.2
+#   sl  4,606       100.0 / 99.2  100.0 / 98.6
+#   sv  1,952       99.9 / 99.3   99.9 / 98.4
+#   en  13,258      100.0 / 99.9  100.0 / 99.7   97.3 / 97.3
+#
+# Empty cells have under 20 cases. The English gold was itself aligned by edit distance, so its row
+# is optimistic. Rewording draws random words, which are easier to tell than an editor's near
+# synonyms. With `--part train --languages pt --words N`, 50,000 words take about 3 CPU seconds and
+# 200,000 about 11, on one core of an AMD EPYC.
+
 import argparse
 import random
 import tempfile

@@ -1,5 +1,10 @@
 """Time the search through the frequency bands against batched rapidfuzz on the same lexicon."""
 
+# The bands are `work/bands/de/*/bands.npz` once a German `hmm` cell has been computed. With the
+# `open-text` collection, which is about the size of `public`, 150 candidates among 712,813 words
+# for 3,505 types of the dev set take 0.45 ms a type. rapidfuzz's `cdist` takes 6.76 ms for the
+# distances alone. That is CPU time on one core of a shared AMD EPYC with AVX-512.
+
 import argparse
 import random
 import time

@@ -1,5 +1,19 @@
 """Measure case-sensitive accuracy, beside that of giving each word the case of its source."""
 
+# With `--part test`, and the models of splits_and_merges.py. The last column counts the changes of
+# case in 10,000 words of the gold's modern side.
+#
+#       Sources                  In any case  Source's case  Restored  Mended  Broken  Modern
+#   de  wordfreq, 2,000 labels   85.75        72.19          76.60     434     11      14
+#   de  Modern text              84.17        70.98          78.87     791     34      76
+#   de  Modern text, all labels  91.91        76.59          86.35     964     28      53
+#   en  wordfreq, 2,000 labels   92.96        81.93          82.41     132     56      39
+#   en  Modern text              91.61        80.53          85.30     901     152     122
+#   en  Modern text, all labels  95.27        83.77          88.79     953     163     119
+#
+# The German gold mostly writes a sentence's first word small, and respell keeps its capital. In the
+# English dev set, most broken words start a line of verse, which a list of tokens does not show.
+
 from itertools import chain
 
 from word_corpora import CONDITIONS, Bench, modernized, parser

@@ -1,5 +1,10 @@
 """Time the E-step against forward-backward that asks KenLM's Python API for each word pair."""
 
+# The inputs are in `work/bands/de/` and `work/ngrams/de/order2/` once a German `hmm` cell has been
+# computed. With the `open-text` collection, 2,523 dev tokens with 150 candidates each take 0.18 ms
+# a token, looking up the bigrams included. With KenLM's `BaseScore` they take 12.1 ms, and the
+# posteriors differ by at most 2e-7. That is CPU time on one core of a shared AMD EPYC with AVX-512.
+
 import argparse
 import math
 import time

@@ -6,6 +6,11 @@ Each figure is given by the clock, and as CPU time, which a busy machine does no
 the server's process plus the thread of the page that runs scripts and lays out the text.
 """
 
+# On an idle two-core Xeon, with the first 500,000 words of the King James Bible of 1611 as one text
+# file, the English pack and 2,000 corrections: the first start takes 11 CPU seconds. By the clock,
+# a later start takes 1.4 s to the text on the page, and a correction 46 ms to the frame that shows
+# it (the median of 30).
+
 import argparse
 import os
 import random

@@ -1,5 +1,32 @@
 """Measure the guards for Latin, Roman numerals and real hyphens. No model is trained."""
 
+# The rows are the dev sets, and `fr` is Ellain's treatise of 1606 from FreEMnorm, as `align` pairs
+# it. Changes of case and of the long s alone are not counted. In brackets are the held words that
+# the gold changes. Most are Latin or numerals that it respells, which `--show` lists.
+#
+#       Gold changes  Held as Latin  Held as numerals  Prose recall  Verse recall
+#   de  4,387         43 (5)         18 (8)            74, 95, 99    44, 75, 94
+#   es  3,234         4 (0)          4 (1)             44, 75, 89    25, 52, 80
+#   pt  9,341         11 (5)         3 (2)             37, 65, 88    27, 55, 78
+#   hu  14,166        6 (1)          7 (6)             53, 81, 95    31, 58, 86
+#   is  3,191         0 (0)          13 (10)           73, 94, 97    43, 72, 90
+#   sl  2,919         15 (3)         5 (1)             60, 84, 96    41, 67, 86
+#   sv  906           3 (1)          2 (0)             66, 89, 97    41, 72, 87
+#   en  2,979         0 (0)          2 (0)             71, 94, 99    43, 76, 91
+#   fr  854           9 (0)          0 (0)             58, 84, 98    24, 56, 77
+#
+# Recall is the percentage of Latin words that are held, for runs of 3, 5 and 10 words at random
+# places with no punctuation around them. The prose is 142 words composed for this script. The verse
+# is 163 words of Filelfo's satires, from OCR-D's page `petrarca_psalmi_1506_0012`. The costs of
+# changing language were chosen on these two and on the training sets.
+#
+#   Kept at a line end  Real hyphens of modern novels  A printer's hyphens in old dev words
+#   en                  64.4% of 5,125                 0.5% of 3,187
+#   pt                  71.2% of 12,958                1.4% of 9,111
+#
+# The thresholds were chosen on the same novels. The commonest English misses are words that are now
+# written as one, such as `to-morrow`.
+
 import argparse
 import random
 import re

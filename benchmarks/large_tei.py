@@ -3,6 +3,12 @@
 No model runs: a few letters are replaced, so that the figures are those of the format alone.
 """
 
+# With `--megabytes 1 5`, on one thread of a busy two-core AMD EPYC:
+#
+#   TEI   respell, CPU s  Peak memory  lxml, CPU s  Peak memory
+#   1 MB  2.3             107 MB       0.1          27 MB
+#   5 MB  9.0             106 MB       0.1          51 MB
+
 import argparse
 import random
 import resource

@@ -6,6 +6,16 @@ The texts are the second halves of the `held-out` collection, which neither the 
 caution's weights have seen, and any files that are named. A change of case counts too.
 """
 
+# These words are changed, of 8,000 to 11,500 a language. Beside the PUD treebanks, the texts are
+# UD_Hungarian-Szeged, the transcribed speech of UD_Slovenian-SST, and Dutch statutes.
+#
+#                       de  en  es  fr  hu  is  it  nl  pl  pt  ru  sl  sv
+#   With --lang         0   0   0   3   0   0   0   0   0   0   0   0   0
+#   With load_language  1   2   1   5   13  3   0   6   2   2   0   11  0
+#
+# `load_language` has not read the text. Some of its changes are misprints, and four of the Dutch
+# ones are old spellings in an old statute.
+
 import sys
 import tempfile
 from difflib import SequenceMatcher

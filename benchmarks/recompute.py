@@ -3,6 +3,12 @@
 Steps that work/ already has are reused: run this in a fresh clone to compute everything anew.
 """
 
+# These came out when records were computed from nothing on an Intel Xeon without bfloat16. Of
+# Slovene cells at n = 1,000 that an AMD EPYC had made, `lookup`, `norma-style`, `csmt-style` and
+# `adaptive` were identical. `hmm`, `hmm+rerank`, `rnn`, `rnn+direct+rerank` and `direct` were
+# within 0.24 points, and 1 to 4% of their tokens changed between right and wrong. Six NMT cells
+# that another Xeon had made were identical.
+
 import argparse
 import subprocess
 from pathlib import Path

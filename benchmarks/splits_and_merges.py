@@ -1,5 +1,29 @@
 """Measure the adaptive model's splits and merges, and its accuracy with and without them."""
 
+# With `--part test`. A model learns from the unlabelled text of all three parts, with no pack, and
+# its labels come from the training set. The gold has 76 merges and 65 splits in de, and 87 and 50
+# in en. Precision / recall are of the tokens that are merged or split, whatever form they get.
+# Accuracy is over the gold's words in lower case: one to one, with splits only, and with both. The
+# last column counts merges and splits in 10,000 words of the gold's modern side.
+#
+#       Sources                  Merges    Splits    Accuracy             Mended  Broken  Modern
+#   de  wordfreq                 60 / 4    100 / 5   80.80, 80.82, 80.82  5       3       2.1
+#   de  wordfreq, 2,000 labels   47 / 9    71 / 15   85.23, 85.34, 85.27  16      13      3.1
+#   de  Modern text              85 / 14   80 / 6    83.82, 83.85, 83.93  14      3       6.2
+#   de  Modern text, all labels  66 / 33   83 / 54   91.31, 91.42, 91.44  31      19      14.5
+#   en  wordfreq                 100 / 26  100 / 12  90.03, 90.07, 90.21  29      0       0.0
+#   en  wordfreq, 2,000 labels   95 / 41   88 / 14   92.57, 92.60, 92.81  41      4       0.0
+#   en  Modern text              100 / 29  100 / 12  91.28, 91.32, 91.48  31      0       0.0
+#   en  Modern text, all labels  96 / 51   74 / 34   94.96, 94.95, 95.19  41      5       0.6
+#
+# The German gold leaves apart many words that are one today, such as `bey einander`, and the
+# weights learn that caution from it. The dev sets of es and sl have no merge or split, so they can
+# only lose. sl had no part in the fitting.
+#
+#       wordfreq: one to one  Both   Modern text: one to one  Both
+#   es  89.71                 89.70  92.27                    92.22
+#   sl  82.15                 82.10  88.74                    88.74
+
 from itertools import chain, pairwise
 
 from word_corpora import CONDITIONS, Bench, all_joinable, modernized, parser, spans, taken_apart

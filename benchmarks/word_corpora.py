@@ -1,6 +1,10 @@
 """The corpora and the models on which splits, merges and case are measured.
 
 A corpus keeps its case and punctuation. Where its gold merges tokens, they are taken apart again.
+
+`en` is the mirror's Shakespeare set, which is not published: Project Gutenberg's First Folio texts
+of Julius Caesar (train), The Tempest (dev) and Macbeth (test), aligned automatically with its
+modern editions. All six are in the public domain in the USA.
 """
 
 import argparse

@@ -1,5 +1,5 @@
 # Regenerates the benchmark's results when what they depend on changes. It commits nothing:
-# the new records, tables and dvc.lock are in the artifact. docs/reproducing.md has the rest.
+# the new records, tables and dvc.lock are in the artifact. docs/research/dvc.md has the rest.
 name: Results
 
 on:

@@ -245,5 +245,6 @@ def read_params() -> dict[str, Any]:
     except yaml.YAMLError as error:
         raise RespellError(f"this is not valid YAML: {error}", path=PARAMS_FILE) from None
     if not isinstance(params, dict):
-        raise RespellError("there is no study in it", path=PARAMS_FILE, fix="See docs/params.md.")
+        fix = "See docs/research/params.md."
+        raise RespellError("there is no study in it", path=PARAMS_FILE, fix=fix)
     return params

@@ -1,4 +1,23 @@
-"""Historical corpora: their makers' formats, their rows in the sheet, and their segments."""
+"""Historical corpora: their makers' formats, their rows in the sheet, and their segments.
+
+The four open corpora keep `&`, which is to become `and` or `et`. In en-kjv, nl and pl, as in the
+benchmark, old words that make one modern word are one token, so the gold tells where to merge.
+
+en-kjv is 14 whole books, which `workflow/corpus-files.tsv` lists. To keep cells cheap, train has at
+most 150,000 tokens, and dev and test 15,000 to 25,000 each. Every part has narrative, poetry or
+wisdom, prophecy and an epistle, and no book retells one of another part. The editors' changes, such
+as `ye` for `you`, stay in the gold. The test set loses 20 words that have no counterpart.
+
+fr has the corpus's own parts. `lors que` for `lorsque` is two tokens that stay as they are, so
+token accuracy does not see the missing merge. The test set has 332 such runs, and 15 tokens with no
+counterpart, which are labelled as themselves.
+
+nl is tested on the three texts that its authors test on. Of the other two, the longer is train, and
+shares its author, Nescio, with a part of the test set. The corpus's makers had already respelled
+some words of Multatuli and Nescio on the old side.
+
+pl has the corpus's own parts, into which its makers shuffled the sentences.
+"""
 
 import html
 import json
@@ -288,12 +307,16 @@ class Corpus(SheetRow, frozen=True):
     Or the path of the sheet of `CorpusFile`s, which then has them and their checksums.
     """
     segments: Literal["sentences", "punctuation"] = "sentences"
+    """The file's sentences, cut every 100 tokens; or cut also at `. ! ? ; :`, and every 50."""
     skip_lines: Annotated[tuple[_LineOfPart, ...], _SPACED] = ()
     """Lines known to be malformed, as `part:number`."""
     licence: str = ""
     credit: str = ""
     sha256: Annotated[tuple[Checksum, ...], _SPACED] = ()
-    """One for each training file, then each dev file, then each test file."""
+    """One for each training file, then each dev file, then each test file.
+
+    Without them every job hashes the files, and keys follow their present content.
+    """
     documents: str | None = None
     """A file or a folder to normalize. It, `labels` and `modern` are as for `respell train`."""
     labels: str | None = None

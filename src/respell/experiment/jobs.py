@@ -59,7 +59,7 @@ class Selection:
                 raise RespellError(
                     f"{asked}: the study's grid has no such cell with {name}={unknown[0]}",
                     fix=f"Valid here: {', '.join(there) or 'none'}. For a cell outside the grid, "
-                    "run a trial: see docs/pipeline.md.",
+                    "run a trial: see docs/research/params.md.",
                 )
             chosen = [entry for entry in chosen if entry[1].get(name) in self._wanted[name]]
         return [record for record, _ in chosen]
@@ -93,7 +93,7 @@ class Jobs:
     def shards(self, *, only_missing: bool) -> list[str]:
         """Return the files that show that each shard of a user's documents is normalized."""
         if not self._collections:
-            fix = "Add a row with a file or a folder under `documents`: see docs/collections.md."
+            fix = "Add a row with a path under `documents`: see docs/research/clusters.md."
             raise RespellError("no row has documents to normalize", path=Corpus.sheet, fix=fix)
         paths = (shard.product for one in self._collections for shard in one.shards)
         return [str(path) for path in paths if not (only_missing and path.exists())]

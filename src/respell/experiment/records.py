@@ -120,11 +120,16 @@ class Record(Outcome, Stored, frozen=True):
     protocol: str
     seed: int
     labelled_tokens: int
+    """The real size of the sample, which can be a few tokens short, or of the dictionary."""
     seen: Tally
     """The test tokens whose historical form had a label in training."""
     unseen: Tally
     calibration: Calibration | None
     usage: Usage
+    """Of training and decoding, with that of any system that this one builds on.
+
+    Steps that a whole corpus shares are not counted, nor is the time before a resume.
+    """
     freem: WordAccuracy | None = None
     """FreEMnorm's own measure, `freem.symmetrised`, in the `makarov` cells of that corpus.
 
@@ -191,7 +196,7 @@ class DescriptionRecord(Stored, frozen=True):
     oracle_accuracy: float
     """Their NC, in percent."""
     entropy: float
-    """Their H, in bits."""
+    """Their H, in bits: the conditional entropy of the modern form, which yields their figures."""
     ambiguous_tokens: int
     bits: str
     """A bit for each test token, 1 if it is ambiguous, packed like an outcome's."""

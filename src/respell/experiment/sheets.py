@@ -59,7 +59,12 @@ class ModernSource(SheetRow, frozen=True):
 
 
 class PublicSource(SheetRow, frozen=True):
-    """Files of modern language in a git repository."""
+    """Files of modern language in a git repository.
+
+    Each source is in the public domain or under CC0, CC BY or CC BY-SA, so that counts made from
+    it may be passed on. What a historical corpus draws on is left out: three sagas, the Slovene
+    novels of the IMP library, and for English any Bible and histnorm's word list.
+    """
 
     sheet = Path("workflow/public.tsv")
     optional = True
@@ -70,15 +75,17 @@ class PublicSource(SheetRow, frozen=True):
     spelling: Literal["today", "older"] = "today"
     """Older text is respelled by the language's reforms."""
     max_tokens: PositiveInt | None = None
+    """Whole documents are taken, in a fixed random order, until there are this many words."""
     licence: str
     credit: str
     repository: Annotated[str, StringConstraints(pattern=r"^https?://\S+$")]
     commit: str = Field(pattern=r"^[0-9a-f]{40}$")
     paths: str
-    """Patterns with spaces between them. One that starts with `!` leaves files out."""
+    """Patterns with spaces between them. A `*` also matches `/`, and `!` leaves files out."""
     marked: str | None = None
     """What a file must contain or, after a `!`, must not: a licence, say, or an origin."""
     sha256: Checksum | None = None
+    """Of what `sha256sum` prints for the chosen files, by path. `fetch_source` logs it."""
 
 
 class SpellingReform(SheetRow, frozen=True):

@@ -1,4 +1,10 @@
-"""A step of the pipeline, named by a key that covers all that its result depends on."""
+"""A step of the pipeline, named by a key that covers all that its result depends on.
+
+Each rule in `workflow/rules/` stands for one kind of step. Its first output is the step's product,
+`work/<method>/<label>/<key>/<product_name>`, and its command finds the step by that path: run it by
+hand to debug one job. A new shared step, such as a language model, needs a version, a rule and a
+cost. If it learns from one split, derive it from `Train`, so that its cost counts in the record.
+"""
 
 import hashlib
 import json

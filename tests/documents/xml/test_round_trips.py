@@ -122,7 +122,7 @@ def parsed(source):
 
 
 def without_additions(output, source):
-    """Follow the recipe of docs/xml.md."""
+    """Follow the recipe of docs/reference/xml.md#getting-the-source-back."""
     tree = parsed(output)
     own = iter(parsed(source).iter("{*}w"))
     for element in list(tree.iter("{*}*")):

@@ -1,4 +1,7 @@
-"""The demo on a real Slurm. It takes minutes and needs root, so it runs only when asked to."""
+"""The demo on a real Slurm. It takes minutes and needs root, so it runs only when asked to.
+
+Install Debian's `slurmctld`, `slurmd`, `slurm-client`, `munge` and `iproute2` first.
+"""
 
 import os
 import re
@@ -8,7 +11,7 @@ import pytest
 
 pytestmark = pytest.mark.skipif(
     not os.environ.get("RESPELL_TEST_SLURM"),
-    reason="set RESPELL_TEST_SLURM=1, as root and with Slurm installed: see docs/clusters.md",
+    reason="set RESPELL_TEST_SLURM=1, as root and with Slurm installed",
 )
 
 

@@ -173,7 +173,7 @@ def pin_newest_dump(language: str) -> Source:
         if not is_dump or row.language == "*":
             others.append(row)
     if listing is None:
-        fix = "Add a row for a dump's SHA256SUMS, as docs/reproducing.md shows."
+        fix = "Add a row for a dump's SHA256SUMS, like those that the sheet came with."
         cause = f"no row names a Wikipedia dump for the language {language}"
         raise RespellError(cause, path=ModernSource.sheet, fix=fix)
     with atomic_write(ModernSource.sheet) as file:

@@ -18,5 +18,5 @@ segmentation        the choice among those proposals
 storage             the model folder
 recipe              how the registry builds it
 
-docs/adaptive.md and docs/words.md explain the method.
+docs/research/adaptive.md explains the method.
 """

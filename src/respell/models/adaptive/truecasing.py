@@ -4,6 +4,10 @@ The odds for a capital are the word's own, times its neighbours' effects, times 
 source says. A word that is not known never loses a capital.
 
 Every value is the natural logarithm of odds for a capital, or of a factor on such odds.
+
+A capital stays wherever its place may explain it: after any mark, on a very common word, and in
+words or headings that are set in capitals on purpose. None is added for the start of a sentence.
+Word lists and files in lower case tell nothing of case, so with only those the source's case stays.
 """
 
 from collections import Counter
