@@ -55,7 +55,7 @@ class Bench(NamedTuple):
         if not folder.exists():
             with tempfile.TemporaryDirectory() as scratch:
                 files = self._files(corpus, CONDITIONS[condition], Path(scratch))
-                respell.train(corpus, threads=1, **files).save(folder)
+                respell.train(corpus, pack=False, threads=1, **files).save(folder)
         return AdaptiveModel.load(folder)
 
     def _files(self, corpus, condition, scratch):
