@@ -24,6 +24,19 @@ def total(values):
 
 print(total(np.array([3, 5], np.uint8)), sum(total.stats.cache_hits.values()))
 """
+CALLER = """
+import numba
+import numpy as np
+from respell.kernels import kernel
+from respell.toy import total
+
+@kernel
+def repeated(values):
+    return np.full(2, total(values))
+
+values = np.array([3, 5], np.uint8)
+print(repeated(values), numba.njit(lambda values: repeated(values).sum())(values))
+"""
 
 
 @pytest.fixture
@@ -32,13 +45,14 @@ def run(tmp_path):
     package = tmp_path / "respell"
     package.mkdir()
     shutil.copy(respell.kernels.__file__, package)
-    for name, text in {"__init__.py": "", "__pycache__": "", "toy.py": MODULE}.items():
+    files = {"__init__.py": "", "__pycache__": "", "toy.py": MODULE, "caller.py": CALLER}
+    for name, text in files.items():
         (package / name).write_text(text)
 
-    def run(home, stderr=subprocess.PIPE):
+    def run(home, stderr=subprocess.PIPE, module="toy"):
         env = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
         env |= {"PYTHONPATH": str(tmp_path), "HOME": str(home), "XDG_CACHE_HOME": str(home)}
-        command = [sys.executable, "-c", "import respell.toy"]
+        command = [sys.executable, "-c", f"import respell.{module}"]
         return subprocess.run(
             command, env=env, stdout=subprocess.PIPE, stderr=stderr, text=True, check=True
         )
@@ -61,3 +75,9 @@ def test_with_nowhere_to_cache_it_works_and_says_what_to_set(run, tmp_path):
     assert done.stdout == "2 0\n"
     assert done.stderr.count("NUMBA_CACHE_DIR") == 1
     assert "Compiling" not in done.stderr
+
+
+def test_a_cached_kernel_can_be_compiled_into_ours_and_into_other_code(run, tmp_path):
+    run(tmp_path / "home")
+    for _ in ("compiled", "cached"):
+        assert run(tmp_path / "home", module="caller").stdout == "2 1\n[2 2] 4\n"

@@ -10,18 +10,20 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar, cast
 
-import numba
+from llvmlite import binding as llvm
 from llvmlite import ir
 from numba.core import caching, cgutils, codegen, compiler, event, types
-from numba.core.registry import cpu_target
-from numba.core.runtime import rtsys
+from numba.core.registry import CPUDispatcher, cpu_target
+from numba.core.runtime import _nrt_python
 from numba.core.types.misc import VarArg, unliteral
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS = {"nopython": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_WRAPPER = "_ZN7cpython"
+"""How the name of the function begins through which Python calls a kernel."""
 
 
 class _FirstCompilation(event.Listener):  # type: ignore[misc]
@@ -86,18 +88,110 @@ def prefetch(context: Any, array: Any, index: Any) -> Any:
     return types.void(array, types.intp), generate
 
 
+class _Library(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """The code of a kernel, optimized once where numba would optimize it three times."""
+
+    _bitcode = b""
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+        for function in module.functions:
+            if function.is_declaration:
+                continue
+            passes = llvm.create_new_function_pass_manager()
+            passes.add_sroa_pass()
+            if function.name.startswith(_WRAPPER):  # It is long, and runs once a call.
+                function.add_function_attribute("noinline")
+                function.add_function_attribute("optnone")
+            else:
+                passes.add_instruction_combine_pass()
+                passes.add_simplify_cfg_pass()
+                passes.add_refprune_pass()
+            passes.run(function, self._codegen._pass_builder())
+
+    def _optimize_final_module(self) -> None:
+        # A function that no other module calls can do without the arrays that it never reads.
+        for function in self._final_module.functions:
+            if function.linkage == llvm.Linkage.linkonce_odr:
+                function.linkage = llvm.Linkage.internal
+        super()._optimize_final_module()
+
+    @classmethod
+    def _unserialize(cls, generator: Any, state: Any) -> "_Library":
+        """Load the machine code alone. Only compiling a caller needs the bitcode."""
+        name, _, (machine_code, bitcode) = state
+        library = cls(generator, name)
+        library._bitcode = bitcode
+        library.enable_object_caching()
+        library._set_compiled_object(machine_code)
+        library._finalize_final_module()
+        return library
+
+    def _get_module_for_linking(self) -> Any:
+        if self._bitcode:
+            return llvm.parse_bitcode(self._bitcode)
+        return super()._get_module_for_linking()
+
+    def get_pointer_to_function(self, name: str) -> Any:
+        if self._bitcode:
+            return self._codegen._engine.get_function_address(name)
+        return super().get_pointer_to_function(name)
+
+
+class _Unlinked(_Library):
+    """Code that is only ever a part of its callers, and is optimized and assembled with them."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _Codegen(codegen.JITCPUCodegen):  # type: ignore[misc]
+    _library_class = _Library
+
+    def __init__(self) -> None:
+        self.__dict__.update(vars(cpu_target.target_context.codegen()))  # With its engine.
+
+    def _pass_builder(self, opt: int = 2, loop_vectorize: bool = True, **_: Any) -> Any:
+        tuning = llvm.create_pipeline_tuning_options(speed_level=opt)
+        tuning.loop_vectorization, tuning.slp_vectorization = loop_vectorize, False
+        # Most loops run over the few letters of a word, so unrolling would only add code.
+        tuning.loop_unrolling = tuning.loop_interleaving = False
+        return llvm.create_pass_builder(self._tm, tuning)
+
+
+class _Target:
+    """numba's CPU with our libraries. Other users of numba in the process notice nothing."""
+
+    options, typing_context = cpu_target.options, cpu_target.typing_context
+    target_context = cpu_target.target_context.subtarget(_internal_codegen=_Codegen())
+
+
+class _Dispatcher(CPUDispatcher):  # type: ignore[misc]
+    targetdescr = _Target
+
+
 class _Cache(caching.FunctionCache):  # type: ignore[misc]
     """Beside the source, or else in the user's cache folder."""
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         # numba would first import its whole compiler, which takes longer than a short text.
-        rtsys.initialize(context)
+        _name_the_runtime()
         with self._guard_against_spurious_io_errors():
             return self._load_overload(signature, context)
 
 
+@cache
+def _name_the_runtime() -> None:
+    """Do the part of `rtsys.initialize` that machine code needs. The rest is for compiling."""
+    for name, address in _nrt_python.c_helpers.items():
+        llvm.add_symbol(name if name.startswith("_") else f"NRT_{name}", address)
+
+
 def _dispatcher(function: Callable[..., Any], **options: bool) -> Any:
-    dispatcher = numba.njit(function, **_OPTIONS, **options)
+    dispatcher = _Dispatcher(function, locals={}, targetoptions=_OPTIONS | options)
     try:
         dispatcher._cache = _Cache(function)
     except RuntimeError:
@@ -111,16 +205,6 @@ def _warn_of_no_cache() -> None:
         "neither the package's folder nor the user's cache folder can be written, so every run "
         "compiles anew: set NUMBA_CACHE_DIR to a folder that can"
     )
-
-
-class _Unlinked(codegen.JITCodeLibrary):  # type: ignore[misc]
-    """Code that is only ever a part of its callers, and is optimized and assembled with them."""
-
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
 
 
 def _subroutine(function: Function, **options: bool) -> Function:
@@ -138,8 +222,8 @@ def _subroutine(function: Function, **options: bool) -> Function:
 
     @cache
     def compiled(arguments: tuple[Any, ...]) -> Any:
-        flags, target = compiler.Flags(), cpu_target.target_context
-        cpu_target.options.parse_as_flags(flags, {**_OPTIONS, **options, "nopython": True})
+        flags, target = compiler.Flags(), _Target.target_context
+        cpu_target.options.parse_as_flags(flags, _OPTIONS | options)
         flags.no_compile = flags.no_cpython_wrapper = True
         library = _Unlinked(target.codegen(), function.__qualname__)
         typing = cpu_target.typing_context
