@@ -52,6 +52,11 @@ def on_page_markdown(markdown: str, page: Page, **_: object) -> str:
     )
 
 
+def on_page_content(html: str, **_: object) -> str:
+    """Set what the reader types apart from the answer."""
+    return re.sub(r'(?m)(?:^|(?<=language-console">))\$ .*', r"<b>\g<0></b>", html)
+
+
 def _target(page: str, link: str) -> Path:
     return ROOT / posixpath.normpath(posixpath.join(posixpath.dirname(page), link))
 
