@@ -35,4 +35,27 @@ def gather_rows(starts: Longs, rows: Ints | Longs) -> tuple[Longs, Longs]:
 
 def run_starts(values: Longs) -> Longs:
     """Return where each run of equal values begins."""
-    return np.flatnonzero(np.diff(values, prepend=~values[:1]))
+    is_new = np.ones(len(values), np.bool_)
+    np.not_equal(values[1:], values[:-1], out=is_new[1:])
+    return np.flatnonzero(is_new)
+
+
+def summed(keys: Longs, counts: Longs) -> tuple[Longs, Longs]:
+    """Return the distinct keys, sorted, and the sum of each one's counts. No number is negative.
+
+    Both arrays are overwritten, as they may be very large.
+    """
+    bits = int(counts.max(initial=0)).bit_length()
+    if int(keys.max(initial=0)).bit_length() + bits < 64:
+        # Plain sorting is several times faster than finding an order.
+        keys <<= bits
+        keys |= counts
+        keys.sort()
+        np.bitwise_and(keys, (1 << bits) - 1, out=counts)
+        keys >>= bits
+    else:
+        order = np.argsort(keys)
+        keys, counts = keys[order], counts[order]
+    firsts = run_starts(keys)
+    counts = np.add.reduceat(counts, firsts)
+    return keys[firsts], counts

@@ -12,12 +12,13 @@ from respell.modern.counts import ModernCounts
 from respell.text.sentences import modern_sentences
 from respell.text.tokens import Tokenizer
 
-PIECES = [*"abAÄİΣ1.!,-'»)", "ab", "Ab", *"     \t\xa0\n"]
+PIECES = [*"abAÄİΣ1.!,-'»)\u0308\ufeff", "ab", "Ab", *"      \t\xa0\n\r"]
 
 
 @pytest.mark.parametrize("seed", range(12))
 def test_the_counts_are_those_of_reading_line_by_line(seed, tmp_path, monkeypatch):
     monkeypatch.setattr("respell.modern.cased_text._BLOCK_CHARACTERS", 200)
+    monkeypatch.setattr("respell.files._BLOCK_BYTES", 150)
     rng = random.Random(seed)
     for name in "ac":
         (tmp_path / name).write_text("".join(rng.choices(PIECES, k=3000)), "utf-8")

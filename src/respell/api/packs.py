@@ -167,10 +167,15 @@ def _frequent_words(language: str) -> list[str]:
 
 
 def _indexed(language: str, path: Path | None, modern: Sequence[Path]) -> AdaptiveModel:
+    if path is not None:
+        # Without a name here, the forms can be freed once they are indexed.
+        return ready_model(
+            Pack.load(path),
+            word_forms(language),
+            read_cased_modern(modern, language, MAX_MODERN_TOKENS),
+        )
     forms = word_forms(language)
     text = read_cased_modern(modern, language, MAX_MODERN_TOKENS)
-    if path is not None:
-        return ready_model(Pack.load(path), forms, text)
     warn_of_few_words(language, len(text.collection.words) + len(forms))
     # Without a pack, old spellings come from the rules that hold for a whole script.
     short = sorted(form.lower() for form in forms[::7] if len(form) < 8)

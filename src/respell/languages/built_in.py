@@ -106,5 +106,7 @@ def word_forms(language: str) -> list[str]:
     """Return a language's forms with their capitals, or none if simplemma lacks it."""
     if language not in languages_with_forms():
         return []
-    dictionary = DefaultDictionaryFactory().get_dictionary(_SIMPLEMMA_NAMES.get(language, language))
+    # A cache would keep the lemmas in memory too.
+    factory = DefaultDictionaryFactory(cache_max_size=0)
+    dictionary = factory.get_dictionary(_SIMPLEMMA_NAMES.get(language, language))
     return list(filter(str.isalpha, dictionary))

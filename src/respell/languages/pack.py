@@ -14,7 +14,7 @@ import numpy as np
 from respell.arrays import Doubles, Longs
 from respell.errors import RespellError
 from respell.files import atomic_write, read_lines
-from respell.modern.counts import ModernCounts
+from respell.modern.counts import ModernCounts, summed_pairs
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).with_name("packs")
@@ -123,14 +123,13 @@ class Pack:
             before = np.append(0, sums)[np.cumsum(successors) - successors]
             left = np.repeat(np.arange(len(words) + 1), successors)
             pairs = _by_frequency(in_text)[np.c_[left, sums - before[left]]]
-            order = np.lexsort(pairs.T[::-1])
+            base = len(words) + 1
             modern = ModernCounts(
                 words,
                 in_text.reshape(len(words)),
                 np.zeros(len(words)),
                 column("in_lists").reshape(len(words)).astype(np.int32),
-                pairs[order].astype(np.int32),
-                column("pair_counts")[order],
+                *summed_pairs(pairs[:, 0] * base + pairs[:, 1], column("pair_counts"), base),
                 is_pruned=True,
             )
             effects = (column(name) / _EFFECT_STEPS for name in ("following", "preceding"))

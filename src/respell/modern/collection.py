@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
-from itertools import count, islice
+from itertools import chain, count, islice
 from pathlib import Path
 
 import numpy as np
@@ -92,33 +92,32 @@ class Collector:
         self.ids: defaultdict[str, int] = defaultdict(count().__next__, {"": SENTENCE_END})
         self._tokenize = tokenize
         self._in_tables: defaultdict[int, float] = defaultdict(float)
-        self._in_lists: Counter[int] = Counter()
+        self._in_lists = array("i")
 
-    def texts(self, paths: Iterable[Path]) -> Iterator[Iterator[str]]:
-        """Yield the lines of each file of running text, and count the lists on the way."""
+    def texts(self, paths: Iterable[Path]) -> Iterator[tuple[Path, Kind]]:
+        """Yield each file of running text, and count the lists on the way."""
         for path in files_under(paths):
             kind = recognize(path)
             if kind is Kind.WORD_LIST:
-                self._in_lists.update({w for line in read_lines(path) for w in self._ids_of(line)})
+                self._in_lists.extend(set(chain.from_iterable(map(self._ids_of, read_lines(path)))))
             elif kind is Kind.FREQUENCY_LIST:
                 for entry, frequency in read_frequencies(path):
                     for word in self._ids_of(entry):
                         self._in_tables[word] += frequency
             else:
-                yield _running_text(path, kind)
+                yield path, kind
 
     def _ids_of(self, entry: str) -> list[int]:
         """Return the id of a list's entry, or nothing unless it is exactly one word."""
-        words = [word for word in self._tokenize(entry) if word]
+        words = list(filter(None, self._tokenize(entry)))
         return [self.ids[words[0]]] if len(words) == 1 else []
 
     def collection(self, tokens: Ints) -> Collection:
         """Put the lists together with the running text."""
         words = list(self.ids)[1:]
-        tables, lists = np.zeros(len(words)), np.zeros(len(words), np.int32)
+        tables, lists = np.zeros(len(words)), np.bincount(self._in_lists, minlength=len(words))
         tables[list(self._in_tables)] = list(self._in_tables.values())
-        lists[list(self._in_lists)] = list(self._in_lists.values())
-        return Collection(words, tokens, tables, lists)
+        return Collection(words, tokens, tables, lists.astype(np.int32))
 
 
 def collect(
@@ -127,19 +126,15 @@ def collect(
     """Read files and folders. Running text ends with the line that reaches `max_tokens`."""
     collector, tokens = Collector(tokenize), array("i")
     budget = float("inf") if max_tokens is None else max_tokens
-    for lines in collector.texts(paths):
-        for words in map(tokenize, lines if budget > 0 else ()):
+    for path, kind in collector.texts(paths):
+        read = read_paragraphs if kind is Kind.WIKIPEDIA_DUMP else read_lines
+        for words in map(tokenize, read(path) if budget > 0 else ()):
             tokens.extend(map(collector.ids.__getitem__, words))
             tokens.append(LINE_END)
             budget -= len(words) - words.count("")
             if budget <= 0:
                 break
     return collector.collection(np.asarray(tokens, np.int32))
-
-
-def _running_text(path: Path, kind: Kind) -> Iterator[str]:
-    """Yield the lines, opening the file only when the first is asked for."""
-    yield from read_paragraphs(path) if kind is Kind.WIKIPEDIA_DUMP else read_lines(path)
 
 
 _BLOCK = 1 << 22

@@ -1,21 +1,21 @@
 """How common the modern words and their pairs are: in the user's files, and in wordfreq."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import accumulate, chain, repeat
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
-from respell.arrays import Doubles, Ints, Longs
+from respell.arrays import Doubles, Ints, Longs, run_starts, summed
 from respell.modern.archive import load_archive, save_archive
 from respell.modern.collection import Collection, collect
 
 _FORMAT = "counts 1"
 _ARRAYS = ("in_text", "in_tables", "in_lists", "pairs", "pair_counts")
-_BLOCK = 1 << 24
+_BLOCK = 1 << 22
 
 
 @dataclass(frozen=True)
@@ -58,19 +58,6 @@ class ModernCounts:
         no_pairs = np.zeros((0, 2), np.int32), zeros[:0]
         return cls(words, zeros, np.zeros(len(words)), np.ones(len(words), np.int32), *no_pairs)
 
-    @classmethod
-    def joined(cls, parts: Sequence[Self]) -> Self:
-        """List the words and pairs of all parts, each as often as they have it, and unsorted."""
-        words = [word for part in parts for word in part.words]
-        firsts = accumulate((len(part.words) for part in parts), initial=0)
-        pairs = [
-            np.where(part.pairs == len(part.words), len(words), part.pairs + first)
-            for part, first in zip(parts, firsts, strict=False)
-        ]
-        arrays = {name: np.concatenate([getattr(part, name) for part in parts]) for name in _ARRAYS}
-        arrays["pairs"] = np.concatenate(pairs)
-        return cls(words, **arrays, is_pruned=any(part.is_pruned for part in parts))
-
     def save(self, path: Path) -> None:
         """Write the counts as one file of plain arrays."""
         arrays = {name: getattr(self, name) for name in _ARRAYS}
@@ -87,19 +74,29 @@ def _count_pairs(tokens: Ints, boundary: int) -> tuple[Ints, Longs]:
     """Count bigrams a block at a time, so that memory grows with the types, not the tokens."""
     base = boundary + 1
     block_codes, block_counts = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
-    previous = boundary
+    previous = np.int64(boundary)
     for start in range(0, len(tokens), _BLOCK):
-        right = tokens[start : start + _BLOCK].astype(np.int64)
-        right[right < 0] = boundary
-        left = np.concatenate([[previous], right[:-1]])
-        previous = right[-1]
-        has_word = (left != boundary) | (right != boundary)
-        codes, counts = np.unique((left * base + right)[has_word], return_counts=True)
-        block_codes.append(codes)
-        block_counts.append(counts)
-    codes, inverse = np.unique(np.concatenate(block_codes), return_inverse=True)
-    counts = np.bincount(inverse, np.concatenate(block_counts)).astype(np.int64)
-    return np.column_stack(np.divmod(codes, base)).astype(np.int32), counts
+        # As unsigned numbers, the markers lie above all the words.
+        words = np.minimum(tokens[start : start + _BLOCK].view(np.uint32), boundary)
+        codes = np.append(previous, words[:-1])
+        codes *= base
+        codes += words
+        codes.sort()
+        codes = codes[: codes.searchsorted(base * base - 1)]  # Two markers in a row are no pair.
+        firsts, previous = run_starts(codes), np.int64(words[-1])
+        block_codes.append(codes[firsts])
+        block_counts.append(np.diff(firsts, append=len(codes)))
+    codes, counts = np.concatenate(block_codes), np.concatenate(block_counts)
+    del block_codes, block_counts
+    return summed_pairs(codes, counts, base)
+
+
+def summed_pairs(codes: Longs, counts: Longs, base: int) -> tuple[Ints, Longs]:
+    """Do what `summed` does, for pairs that have the codes `first * base + second`."""
+    codes, counts = summed(codes, counts)
+    pairs = np.empty((len(codes), 2), np.int32)
+    np.divmod(codes, base, pairs[:, 0], pairs[:, 1], casting="unsafe")
+    return pairs, counts
 
 
 def word_list(modern: ModernCounts, min_count: int) -> dict[str, int]:
@@ -153,8 +150,12 @@ def word_frequencies(
     if language == "el":
         words = [f"{word[:-1]}ς" if word[1:].endswith("σ") else word for word in words]
     if language == "de":
-        counts = sorted((count, word) for word, count in attested if "ß" in word or "ss" in word)
-        spellings = {word.casefold(): word for count, word in counts if count}
+        counts = {word: 0 for word in words if "ss" in word}
+        spellings: dict[str, str] = {}
+        for word, count in attested:
+            if ("ss" in word or "ß" in word) and count and (key := word.casefold()) in counts:
+                best = counts[key], spellings.get(key, "")
+                counts[key], spellings[key] = max(best, (count, word))
         words = [
             (spellings.get(word) or restore_sharp_s(word)) if "ss" in word else word
             for word in words

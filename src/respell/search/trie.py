@@ -31,7 +31,7 @@ class Trie(NamedTuple):
 
 
 def build_trie(words: Strings) -> tuple[Trie, Longs]:
-    """Return the trie of the words, and the node in which each ends. Sorted words go fastest."""
+    """Return the trie of words of code points, in any order, and the node in which each ends."""
     lengths = np.diff(words.starts)
     nodes, unfinished = np.full(len(lengths), ROOT), np.arange(len(lengths))
     levels, size = [np.zeros(0, np.int64)], 1
@@ -45,8 +45,7 @@ def build_trie(words: Strings) -> tuple[Trie, Longs]:
         levels.append(arcs[is_new])
         size += len(levels[-1])
     arcs = np.concatenate(levels)
-    root = BOUNDARY if words.symbols.dtype == np.uint8 else NO_LETTER
-    symbols = np.append(root, arcs & ((1 << _SYMBOL_BITS) - 1)).astype(words.symbols.dtype)
+    symbols = np.append(NO_LETTER, arcs & ((1 << _SYMBOL_BITS) - 1)).astype(words.symbols.dtype)
     return Trie.of(symbols, np.bincount(arcs >> _SYMBOL_BITS, minlength=size)), nodes
 
 
@@ -99,9 +98,40 @@ class WordIndex(NamedTuple):
 
 def index_words(words: Strings, weights: Floats) -> WordIndex:
     """Index sorted, distinct words."""
-    symbols = np.insert(words.symbols, words.starts[1:], BOUNDARY)
-    trie, _ = build_trie(Strings(symbols, starts_of(np.diff(words.starts) + 1)))
-    return WordIndex.of(trie, weights)
+    shared = np.empty(len(weights), np.int64)
+    # A word adds a node at each depth from its first own symbol down to its leaf.
+    steps = np.zeros(np.diff(words.starts).max(initial=0) + 2, np.int64)
+    _compare_neighbours(words, shared, steps)
+    places = 1 + starts_of(np.cumsum(steps))
+    symbols, degrees = np.zeros(places[-1], np.uint8), np.zeros(places[-1], np.uint8)
+    _add_nodes(words, shared, places, symbols, degrees)
+    return WordIndex.of(Trie.of(symbols, degrees), weights)
+
+
+@kernel
+def _compare_neighbours(words: Strings, shared: Longs, steps: Longs) -> None:
+    """Count the symbols that each word shares with the one before, and note where its nodes lie."""
+    for row in range(len(shared)):
+        word, depth = words.symbols[span(words, row)], 0
+        before = words.symbols[words.starts[max(row - 1, 0)] : words.starts[row]]
+        while depth < len(before) and before[depth] == word[depth]:
+            depth += 1
+        shared[row] = depth
+        steps[depth] += 1
+        steps[len(word) + 1] -= 1
+
+
+@kernel
+def _add_nodes(
+    words: Strings, shared: Longs, places: Longs, symbols: Bytes, degrees: Bytes
+) -> None:
+    """`places` has the next free node of each depth, so a parent is the last one of its depth."""
+    for row in range(len(shared)):
+        word = words.symbols[span(words, row)]
+        for depth in range(shared[row], len(word) + 1):
+            degrees[places[depth - 1] - 1 if depth else ROOT] += 1
+            symbols[places[depth]] = symbol_at(word, depth)
+            places[depth] += 1
 
 
 @kernel

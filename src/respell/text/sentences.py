@@ -56,6 +56,11 @@ def _bounds(text: str, starts: Longs) -> Longs:
     return within_limit(np.searchsorted(starts, [0, *sentence_ends(text), len(text)]))
 
 
+def ends_sentence(chunk: str) -> bool:
+    """Tell whether a sentence ends with what stands between two spaces, if a capital comes next."""
+    return _SENTENCE_END.search(f"{chunk} ", concurrent=False) is not None
+
+
 def modern_sentences(tokenizer: Tokenizer, line: str) -> list[str]:
     """Return the words of a line of modern text, with an empty word between its sentences."""
     first, *others = _SENTENCE_END.split(line)

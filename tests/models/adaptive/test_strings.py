@@ -4,8 +4,9 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from respell.models.adaptive.text import Alphabet
-from respell.search.count_table import count_keys, joined, pair_key
+from respell.arrays import summed
+from respell.models.adaptive.text import Alphabet, taken_apart
+from respell.search.count_table import Numbering, count_keys, grouped, joined, pair_key
 from respell.search.strings import LONGEST_WORD, backwards, key_after, keys_of, pack, sorted_order
 from respell.search.trie import find_words, index_words
 
@@ -75,6 +76,16 @@ def test_encoding_many_words_equals_encoding_each():
     assert ALPHABET.decode_all(encoded) == [words[i] for i in kept]
 
 
+def test_marks_are_put_into_their_canonical_order(monkeypatch):
+    monkeypatch.setattr("respell.models.adaptive.text._BLOCK", 7)
+    alphabet, rng = Alphabet.of(taken_apart("aẹôü한"), {}), random.Random(0)
+    words = ["".join(rng.choices("aẹôüậ한\u0323\u0308😀", k=rng.randrange(6))) for _ in range(500)]
+    encoded, kept = alphabet.encode_all(words)
+    expected = pack(list(filter(None, map(alphabet.encode, words))))
+    assert len(kept) == len(expected.starts) - 1 > 100
+    assert [part.tolist() for part in encoded] == [part.tolist() for part in expected]
+
+
 @pytest.mark.parametrize(("token", "read"), [("ãb", "ab"), ("ª", "a"), ("a\u00adſ", "aſ")])
 def test_unknown_letters_are_read_as_their_plain_forms(token, read):
     assert ALPHABET.encode_nearest(token) == ALPHABET.encode(read) is not None
@@ -90,6 +101,29 @@ def test_a_tally_counts_as_a_counter_does():
     asked, counter = np.arange(-60, 60), Counter(keys.tolist())
     assert count_keys(keys).of(asked).tolist() == [counter[key] for key in asked.tolist()]
     assert not count_keys(keys[:0]).of(asked).any()
+
+
+def test_keys_are_grouped_and_numbered_as_dicts_would_do_it():
+    keys = np.random.default_rng(0).integers(-500, 500, 3000)
+    distinct, places, groups = grouped(keys)
+    assert distinct.tolist() == sorted(set(keys.tolist())) == keys[places].tolist()
+    assert (distinct[groups] == keys).all()
+
+    numbering, seen = Numbering(), {}
+    for part in np.split(keys, [0, 1, 10, 10, 500]):
+        new = [key for key in dict.fromkeys(part.tolist()) if key not in seen]
+        numbers, firsts = numbering.number(part)
+        assert numbers.tolist() == [seen.setdefault(key, len(seen)) for key in part.tolist()]
+        assert part[firsts].tolist() == new
+
+
+@pytest.mark.parametrize("bits", [0, 53, 54, 57])
+def test_counts_are_summed_whether_or_not_they_fit_beside_their_keys(bits):
+    rng = np.random.default_rng(bits)
+    keys, counts, expected = rng.integers(64, size=300) << bits, rng.integers(16, size=300), {}
+    for key, count in zip(keys.tolist(), counts.tolist(), strict=True):
+        expected[key] = expected.get(key, 0) + count
+    assert list(zip(*summed(keys, counts), strict=True)) == sorted(expected.items())
 
 
 def test_joined_keys_keep_their_order():

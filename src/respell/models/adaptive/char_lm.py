@@ -13,7 +13,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from respell.arrays import Bytes, Doubles, Floats, Ints, Longs, row_of_each, run_starts, starts_of
+from respell.arrays import (
+    Bytes,
+    Doubles,
+    Floats,
+    Ints,
+    Longs,
+    row_of_each,
+    run_starts,
+    starts_of,
+    summed,
+)
 from respell.kernels import inline_kernel, leaf_kernel, prefetch
 from respell.models.adaptive.settings import LexiconSettings
 from respell.search.strings import BOUNDARY, SPACE, Strings, scrambled, span, symbol_at
@@ -97,21 +107,17 @@ def count_events(
 ) -> PitmanYorLM:
     """Count the events in the first `depth` levels of their contexts."""
     contexts = events.contexts >> 8 * (DEPTH - depth)
-    outcomes, weights = events.outcomes.astype(np.int64), events.weights
-    if (weights == ONE).all():  # Plain sorting is several times faster than finding an order.
-        distinct, counts = np.unique(contexts << _OUTCOME_BITS | outcomes, return_counts=True)
-        contexts, outcomes = np.divmod(distinct, 1 << _OUTCOME_BITS)
-        weights = (ONE * counts).astype(np.int32)
+    outcomes, weights = events.outcomes, events.weights
     levels = []
     for level in range(depth, 0, -1):
-        distinct, index = np.unique(contexts << _OUTCOME_BITS | outcomes, return_inverse=True)
-        weights = np.bincount(index, weights).astype(np.int32)
-        contexts, outcomes = np.divmod(distinct, 1 << _OUTCOME_BITS)
+        distinct, sums = summed(contexts << _OUTCOME_BITS | outcomes, weights.astype(np.int64))
+        contexts, weights = distinct >> _OUTCOME_BITS, sums.astype(np.int32)
+        outcomes = (distinct & (1 << _OUTCOME_BITS) - 1).astype(np.int32)
         levels.append((contexts << 3 | level, outcomes, weights))
         contexts = contexts >> 8
     keys, outcomes, weights = (np.concatenate(column) for column in zip(*levels, strict=True))
     firsts = run_starts(keys)
-    listed = keys[firsts], np.append(firsts, len(keys)), outcomes.astype(np.int32), weights
+    listed = keys[firsts], np.append(firsts, len(keys)), outcomes, weights
     return ContextCounts(*listed, depth, float(concentration), float(discount)).indexed()
 
 

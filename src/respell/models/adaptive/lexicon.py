@@ -1,70 +1,113 @@
 """The modern language as the adaptive model sees it: its words, their spelling and their pairs."""
 
 from collections import Counter
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from respell.arrays import Doubles, Floats, Ints, Longs, row_of_each, run_starts, starts_of
 from respell.errors import RespellError
 from respell.models.adaptive.char_lm import CharLM, learn_char_lm
 from respell.models.adaptive.settings import DEFAULTS, LexiconSettings
-from respell.models.adaptive.text import EDGE, Alphabet, taken_apart
-from respell.modern.counts import ModernCounts, word_frequencies
-from respell.search.count_table import CountTable, count_keys, joined
+from respell.models.adaptive.text import EDGE, Alphabet, as_lines, taken_apart
+from respell.modern.counts import ModernCounts, summed_pairs, word_frequencies
+from respell.search.count_table import CountTable, count_keys, grouped, joined
 from respell.search.lattice import BigramModel
 from respell.search.strings import BOUNDARY, Strings, keys_of, select, sorted_order
 from respell.search.trie import ROOT, WordIndex, find_words, index_words
+from respell.text.table import gather
 
 IN_TEXT, IN_TABLES, IN_LISTS, IN_WORDFREQ = range(4)
 
 
+class _Part(NamedTuple):
+    """What one source adds to a vocabulary."""
+
+    entries: slice
+    counts: Mapping[int, NDArray[Any]]
+    """For the kinds of source that it is of."""
+    pairs: Ints
+    pair_counts: Longs
+
+
 class Vocabulary(NamedTuple):
-    """The words of `modern`, then wordfreq's; a word may be among both."""
+    """The words of each source in turn, wordfreq's last. A word may be in several."""
 
-    words: list[str]
-    counts: Doubles
-    """A column for each source."""
-    modern: ModernCounts
+    lines: list[bytes]
+    probability: Doubles
+    """The unigram mixture."""
+    letters: list[str]
+    """Those of the language, without the letters of stray foreign words."""
+    commonest: str
+    parts: list[_Part]
+    sizes: Doubles
+    """Of each kind of source."""
+    is_pruned: bool
     settings: LexiconSettings
-
-    def probabilities(self) -> Doubles:
-        """Return the unigram mixture."""
-        sizes = np.maximum(self.counts.sum(axis=0), 1e-9)
-        shares = np.array(self.settings.shares) * self.counts.any(axis=0) * sizes
-        shares /= sizes + self.settings.half_sizes
-        return np.asarray((self.counts * (shares / sizes)).sum(axis=1) / max(shares.sum(), 1e-300))
-
-    def unknown_share(self) -> float:
-        """Weigh the character LM by the share of running words that the best source lacks.
-
-        wordfreq's frequencies fall short of one by that much, and in a text it is the share of
-        words seen once (Good 1953).
-        """
-        text, frequencies = self.counts[:, IN_TEXT], self.counts[:, IN_WORDFREQ]
-        seen_once = (np.count_nonzero(text == 1) + 1) / (text.sum() + 1)
-        share = self.settings.unknown_scale * min(1 - frequencies.sum(), seen_once)
-        return float(np.clip(share, 0.03, 0.6))
-
-    def letters(self) -> list[str]:
-        """Return the letters of the language, without those of stray foreign words."""
-        commonest = np.argsort(-self.probabilities(), kind="stable")[:100_000].tolist()
-        text = taken_apart("".join(self.words[word] for word in commonest))
-        counts = Counter(text).most_common(self.settings.most_letters)
-        least = self.settings.rarest_letter * len(text)
-        return [letter for letter, count in counts if count >= least]
 
 
 def gather_vocabulary(
-    language: str, modern: ModernCounts, settings: LexiconSettings = DEFAULTS.lexicon
+    language: str, modern: Sequence[ModernCounts], settings: LexiconSettings = DEFAULTS.lexicon
 ) -> Vocabulary:
-    """Add wordfreq to the user's sources."""
-    attested = zip(modern.words, (modern.in_text + modern.in_lists).tolist(), strict=True)
-    words, frequencies = word_frequencies(language, attested)
-    counts = np.zeros((len(modern.words) + len(words), 4))
-    counts[: len(modern.words), :3] = np.c_[modern.in_text, modern.in_tables, modern.in_lists]
-    counts[len(modern.words) :, IN_WORDFREQ] = frequencies
-    return Vocabulary([*modern.words, *words], counts, modern, settings)
+    """Add wordfreq to the other sources."""
+    attested = (zip(x.words, (x.in_text + x.in_lists).data, strict=True) for x in modern)
+    listed, frequencies = word_frequencies(language, chain.from_iterable(attested))
+    words: list[str] = []
+    parts = []
+    for source in modern:
+        entries = slice(len(words), len(words) + len(source.words))
+        counts: dict[int, NDArray[Any]]
+        counts = {IN_TEXT: source.in_text, IN_TABLES: source.in_tables, IN_LISTS: source.in_lists}
+        parts.append(_Part(entries, counts, source.pairs, source.pair_counts))
+        words += source.words
+    no_pairs = np.zeros((0, 2), np.int32), np.zeros(0, np.int64)
+    parts.append(_Part(slice(len(words), None), {IN_WORDFREQ: frequencies}, *no_pairs))
+    words += listed
+    sizes, probability = _mixture(parts, len(words), settings)
+
+    commonest = gather(words, np.argsort(-probability, kind="stable")[: settings.alphabet_words])
+    text = taken_apart("".join(commonest))
+    counted = Counter(text).most_common(settings.most_letters)
+    letters = [letter for letter, count in counted if count >= settings.rarest_letter * len(text)]
+    is_pruned, first = any(source.is_pruned for source in modern), "".join(commonest[:1])
+    return Vocabulary(
+        as_lines(words), probability, letters, first, parts, sizes, is_pruned, settings
+    )
+
+
+def _mixture(
+    parts: list[_Part], entries: int, settings: LexiconSettings
+) -> tuple[Doubles, Doubles]:
+    """Return the size of each kind of source, and the probability of each entry."""
+    sizes, probability = np.zeros(len(settings.shares)), np.zeros(entries)
+    for part in parts:
+        for kind, counts in part.counts.items():
+            # Rounding breaks ties between words, and `sum` would add in another order.
+            sizes[kind] = np.cumsum(np.append(sizes[kind], counts))[-1]
+    least = np.maximum(sizes, 1e-9)
+    shares = np.array(settings.shares) * (sizes > 0) * least / (least + settings.half_sizes)
+    for part in parts:
+        for kind, counts in part.counts.items():
+            probability[part.entries] += counts * (shares[kind] / least[kind])
+    probability /= max(shares.sum(), 1e-300)
+    return sizes, probability
+
+
+def _unknown_share(vocabulary: Vocabulary) -> float:
+    """Weigh the character LM by the share of running words that the best source lacks.
+
+    wordfreq's frequencies fall short of one by that much, and in a text it is the share of words
+    seen once (Good 1953).
+    """
+    once = sum(np.count_nonzero(part.counts.get(IN_TEXT, 0) == 1) for part in vocabulary.parts)
+    sizes, settings = vocabulary.sizes, vocabulary.settings
+    share = min(
+        1 - vocabulary.parts[-1].counts[IN_WORDFREQ].sum(), (once + 1) / (sizes[IN_TEXT] + 1)
+    )
+    return float(np.clip(settings.unknown_scale * share, *settings.unknown_range))
 
 
 class SuffixClassLM(NamedTuple):
@@ -85,10 +128,15 @@ def suffix_classes(
     return np.where(is_common, -1 - words, last_but_one << 8 | forms.symbols[ends - 1])
 
 
-def count_suffix_classes(left: Longs, right: Longs, counts: Doubles) -> SuffixClassLM:
-    """Count pairs of classes."""
+def _count_suffix_classes(classes: Longs, pairs: Ints, counts: Longs) -> SuffixClassLM:
+    """Count pairs of words by their classes. `counts` is overwritten."""
+    distinct, _, numbers = grouped(classes)
+    size, numbers = len(distinct), numbers.astype(np.int32)
+    codes = numbers[pairs[:, 0]] * np.int64(size) + numbers[pairs[:, 1]]
+    pairs, counts = summed_pairs(codes, counts, size)
+    left, right, weights = distinct[pairs[:, 0]], distinct[pairs[:, 1]], counts.astype(np.float64)
     return SuffixClassLM(
-        count_keys(joined(left, right), counts), count_keys(left, counts), float(counts.sum())
+        count_keys(joined(left, right), weights), count_keys(left, weights), float(weights.sum())
     )
 
 
@@ -113,8 +161,46 @@ ModernLanguage = tuple[Lexicon, BigramModel, SuffixClassLM]
 def build_lexicon(vocabulary: Vocabulary, alphabet: Alphabet) -> ModernLanguage:
     """Index the words that the alphabet can spell."""
     settings = vocabulary.settings
-    encoded, entries = alphabet.encode_all(vocabulary.words)
-    weights = vocabulary.probabilities()[entries]
+    words, numbers, probability = _distinct_words(vocabulary, alphabet)
+    sources = np.zeros((len(probability), len(vocabulary.sizes)), np.float32)
+    for part in vocabulary.parts:
+        own = numbers[part.entries]
+        for kind, counts in part.counts.items():
+            rows = np.flatnonzero((counts > 0) & (own >= 0))
+            np.add.at(sources[:, kind], own[rows], counts[rows].astype(np.float32))
+    rounded = probability.astype(np.float32)
+
+    pairs, counts = _renumbered_pairs(vocabulary, numbers, len(probability))
+    totals = np.bincount(pairs[:, 0], counts, len(probability) + 2).astype(np.float64)
+    if vocabulary.is_pruned:  # The pairs that were left out still count towards backing off.
+        totals[:-2] = np.maximum(totals[:-2], sources[:, IN_TEXT])
+    bigram = _bigram_model(pairs, counts, totals, probability, settings)
+    classes = suffix_classes(words, np.arange(len(probability)), rounded, settings)
+    suffix_lm = _count_suffix_classes(np.append(classes, EDGE), pairs, counts)
+    del numbers, pairs, counts, totals, classes
+
+    # Among equally rare words, such as those of a word list, a shuffle picks from A to Z.
+    shuffled = np.random.default_rng(0).permutation(len(probability))
+    ranked = shuffled[np.argsort(-probability[shuffled], kind="stable")]
+    char_lm = learn_char_lm(
+        select(words, ranked[: settings.char_lm_words]), len(alphabet), settings
+    )
+    lexicon = Lexicon(
+        trie=index_words(words, (probability**settings.look_ahead).astype(np.float32)),
+        probability=rounded,
+        sources=sources,
+        source_sizes=vocabulary.sizes,
+        unknown_share=_unknown_share(vocabulary),
+        char_lm=char_lm,
+        frequent=select(words, ranked[: settings.frequent_words]),
+    )
+    return lexicon, bigram, suffix_lm
+
+
+def _distinct_words(vocabulary: Vocabulary, alphabet: Alphabet) -> tuple[Strings, Ints, Doubles]:
+    """Return the sorted words, the number of each entry's word or -1, and their probabilities."""
+    encoded, entries = alphabet.encode_lines(vocabulary.lines)
+    weights = vocabulary.probability[entries]
     if not weights.any():
         raise RespellError(
             "there are no modern words to normalize towards",
@@ -123,65 +209,41 @@ def build_lexicon(vocabulary: Vocabulary, alphabet: Alphabet) -> ModernLanguage:
     order = sorted_order(encoded)
     order = order[weights[order] > 0]
     firsts = run_starts(keys_of(encoded)[order])
-    words = select(encoded, order[firsts])
-    probability = np.add.reduceat(weights[order], firsts) / weights.sum()
-    # Among equally rare words, such as those of a word list, a shuffle picks from A to Z.
-    shuffled = np.random.default_rng(0).permutation(len(firsts))
-    by_frequency = shuffled[np.argsort(-probability[shuffled], kind="stable")]
-    lexicon = Lexicon(
-        trie=index_words(words, (probability**settings.look_ahead).astype(np.float32)),
-        probability=probability.astype(np.float32),
-        sources=np.add.reduceat(vocabulary.counts.astype(np.float32)[entries[order]], firsts),
-        source_sizes=vocabulary.counts.sum(axis=0),
-        unknown_share=vocabulary.unknown_share(),
-        char_lm=learn_char_lm(
-            select(words, by_frequency[: settings.char_lm_words]), len(alphabet), settings
-        ),
-        frequent=select(words, by_frequency[: settings.frequent_words]),
-    )
-    numbers = np.full(len(vocabulary.words), -1)
+    numbers = np.full(len(vocabulary.probability), -1, np.int32)
     numbers[entries[order]] = row_of_each(np.append(firsts, len(order)))
-    left, right, counts = _renumbered_pairs(vocabulary.modern, numbers, len(firsts))
-    classes = suffix_classes(words, np.arange(len(firsts)), lexicon.probability, settings)
-    classes = np.append(classes, EDGE)
-    suffix_lm = count_suffix_classes(classes[left], classes[right], counts)
-    totals = np.bincount(left, counts, len(firsts) + 2).astype(np.float64)
-    if vocabulary.modern.is_pruned:  # The pairs that were left out still count towards backing off.
-        totals[:-2] = np.maximum(totals[:-2], lexicon.sources[:, IN_TEXT])
-    return lexicon, _bigram_model(left, right, counts, totals, probability, settings), suffix_lm
+    probability = np.add.reduceat(weights[order], firsts) / weights.sum()
+    return select(encoded, order[firsts]), numbers, probability
 
 
-def _renumbered_pairs(
-    modern: ModernCounts, numbers: Longs, boundary: int
-) -> tuple[Longs, Longs, Doubles]:
+def _renumbered_pairs(vocabulary: Vocabulary, numbers: Ints, boundary: int) -> tuple[Ints, Longs]:
     """Return the sorted pairs of the lexicon's words and the sentence boundary, with counts."""
-    left, right = np.append(numbers[: len(modern.words)], boundary)[modern.pairs].T
-    known = (left >= 0) & (right >= 0)
-    pairs, index = np.unique((left << 32 | right)[known], return_inverse=True)
-    counts = np.bincount(index, modern.pair_counts[known]).astype(np.float64)
-    return pairs >> 32, pairs & 0xFFFFFFFF, counts
+    size, end = sum(len(part.pairs) for part in vocabulary.parts), 0
+    codes, counts = np.empty(size, np.int64), np.empty(size, np.int64)
+    for part in vocabulary.parts:
+        left, right = np.append(numbers[part.entries], np.int32(boundary))[part.pairs].T
+        known = (left >= 0) & (right >= 0)
+        rows = slice(end, end := end + int(np.count_nonzero(known)))
+        codes[rows] = left[known] * np.int64(boundary + 1) + right[known]
+        counts[rows] = part.pair_counts[known]
+    return summed_pairs(codes[:end], counts[:end], boundary + 1)
 
 
 def _bigram_model(
-    left: Longs,
-    right: Longs,
-    counts: Doubles,
-    totals: Doubles,
-    probability: Doubles,
-    settings: LexiconSettings,
+    pairs: Ints, counts: Longs, totals: Doubles, probability: Doubles, settings: LexiconSettings
 ) -> BigramModel:
     """Interpolate absolutely discounted pair counts with the unigram mixture."""
-    boundary, unknown = len(probability), len(probability) + 1
-    sentence_end = (counts[right == boundary].sum() + 1) / (counts.sum() + 20)
+    (left, right), boundary, unknown = pairs.T, len(probability), len(probability) + 1
+    sentence_end = (counts[right == boundary].sum() + 1) / (counts.sum() + settings.sentence_length)
     unigram = np.append(probability, [sentence_end, 1.0])
     excess = (1 - settings.unigram_share) * (counts - settings.bigram_discount) / totals[left]
     backoff = 1 - np.bincount(left, excess, unknown + 1)
+    excess += backoff[left] * unigram[right]
     return BigramModel(
         unigram=np.log(unigram).astype(np.float32),
         backoff=np.log(backoff).astype(np.float32),
         starts=starts_of(np.bincount(left, minlength=unknown + 1)),
         successors=right.astype(np.int32),
-        bigram=np.log(excess + backoff[left] * unigram[right]).astype(np.float32),
+        bigram=np.log(excess, out=excess).astype(np.float32),
         sentence_start=boundary,
         sentence_end=boundary,
         unknown=unknown,

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from copy import copy
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, filterfalse, groupby
 
 import numpy as np
 
@@ -33,7 +33,7 @@ from respell.models.adaptive.truecasing import (
     weigh_sources,
 )
 from respell.models.base import TrainingData
-from respell.modern.cased_text import CAPITAL, SMALL, CasedText
+from respell.modern.cased_text import CasedText
 from respell.modern.counts import ModernCounts
 from respell.search.count_table import CountTable, count_keys
 from respell.search.strings import keys_of
@@ -55,43 +55,51 @@ _UNSEEN_HABITS = [(True, False)] * 2
 
 def count_cases(text: CasedText, language: str) -> PackCases:
     """Count how each word of a modern text is written, for a pack."""
-    words, tokens = text.collection.words, text.collection.tokens
-    vocabulary = gather_vocabulary("und", ModernCounts.of(text.collection))
-    alphabet = Alphabet.of(vocabulary.letters(), {})
+    words = text.collection.words
+    vocabulary = gather_vocabulary("und", [ModernCounts.of(text.collection)])
+    alphabet = Alphabet.of(vocabulary.letters, {})
     capitals = learn_capitals(text, CaseCounts([], np.zeros(0), np.zeros(0)), alphabet)
     encoded, kept = alphabet.encode_all(words)
     keys = np.append(keys_of(encoded), NEIGHBOUR_CLASSES)
     rows = np.append(kept, len(words) + np.arange(len(NEIGHBOUR_CLASSES)))
     effects = (np.bincount(rows, x.of(keys)) for x in (capitals.following, capitals.preceding))
-    counts = (np.bincount(tokens[text.cases == x], minlength=len(words)) for x in (SMALL, CAPITAL))
-    (small, capital), (following, preceding) = counts, (x.astype(np.float64) for x in effects)
-    return PackCases(small, capital, following, preceding)
+    return PackCases(*text.count_cases(), *(effect.astype(np.float64) for effect in effects))
 
 
 def ready_model(pack: Pack, forms: Iterable[str], modern: CasedText) -> AdaptiveModel:
     """Index a pack with a language's word forms and any more modern text. Nothing is learned."""
     language = pack.about.language
-    listed = set(map(str.lower, set(forms).difference(pack.outdated)))
-    parts = pack.modern, ModernCounts.of(modern.collection), ModernCounts.listing(sorted(listed))
-    vocabulary = gather_vocabulary(language, ModernCounts.joined(parts))
+    listing = _listing(forms, pack.outdated)
+    del forms
+    vocabulary = gather_vocabulary(
+        language, [pack.modern, ModernCounts.of(modern.collection), listing]
+    )
     old_letters = sorted(set(taken_apart("".join(old for old, _, _ in pack.edits))))
     # The model describes the words of some text, so it is given one.
-    data = TrainingData(unlabelled=[[vocabulary.words[vocabulary.probabilities().argmax()]]])
+    data = TrainingData(unlabelled=[[vocabulary.commonest]])
     settings = _SETTINGS.model_copy(update={"schedule": ()})
-    text = TrainingText(data, language, vocabulary.letters(), settings, 0, old_letters)
+    text = TrainingText(data, language, vocabulary.letters, settings, 0, old_letters)
     alphabet = text.alphabet
     prior = SpellingPrior.of(Spellings.of(pack.edits, alphabet), Spellings.of(pack.usual, alphabet))
+    capitals = _capitals(pack, modern, alphabet)
+    fixed = {old: (new, share) for old, new, share in pack.fixed}
+    del pack, modern, listing  # Millions of strings, which the lexicon needs no more.
     channel = Learner(text, build_lexicon(vocabulary, alphabet), prior, settings, 1, quiet).learn()
 
-    fixed = {old: (new, share) for old, new, share in pack.fixed}
     model = AdaptiveModel(language, alphabet, channel, Ranker.load(), fixed, _SETTINGS)
     if_capital, if_small = weigh_sources(_UNSEEN_HABITS)
     model.conventions = model.conventions._replace(
-        capitals=_capitals(pack, modern, alphabet),
+        capitals=capitals,
         habits=model.conventions.habits._replace(if_capital=if_capital, if_small=if_small),
     )
     model.caution = Caution(Ranker.load(DEFAULT_WEIGHTS), ANY_TEXT, fixed)
     return model
+
+
+def _listing(forms: Iterable[str], outdated: Iterable[str]) -> ModernCounts:
+    # The forms come in order, which makes sorting them quick.
+    listed = sorted(map(str.lower, filterfalse(set(outdated).__contains__, forms)))
+    return ModernCounts.listing([word for word, _ in groupby(listed)])
 
 
 def train_on(

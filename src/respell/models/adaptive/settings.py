@@ -26,6 +26,7 @@ class AdaptationSettings(Settings):
     batch: int = implied(256, gt=0)
 
 
+_Share = Annotated[float, Field(gt=0, lt=1)]
 _BySource = tuple[NonNegativeFloat, NonNegativeFloat, NonNegativeFloat, NonNegativeFloat]
 
 
@@ -36,10 +37,13 @@ class LexiconSettings(Settings):
     """Of running text, frequency lists, word lists and wordfreq in the unigram mixture."""
     half_sizes: _BySource = implied((3e5, 3e5, 1e3, 0.0))
     """The size at which each source has earned half of its share."""
+    alphabet_words: int = implied(100_000, gt=0)
+    """The letters of the language are counted in so many of its commonest words."""
     rarest_letter: float = implied(2e-5, ge=0)
     most_letters: int = implied(200, gt=0)
     unknown_scale: float = implied(5.0, gt=0)
     """The character LM wastes most of its mass on known words, so unknown ones need more."""
+    unknown_range: tuple[_Share, _Share] = implied((0.03, 0.6))
     common_word: float = implied(2e-4, gt=0)
     """A word this common is a suffix class of its own: it is mostly a function word."""
     suffix_smoothing: float = implied(5.0, gt=0)
@@ -50,6 +54,8 @@ class LexiconSettings(Settings):
     bigram_discount: float = implied(0.8, ge=0, lt=1)
     unigram_share: float = implied(0.2, gt=0, le=1)
     """Old text is about other things than the modern text, whose pairs are trusted only so far."""
+    sentence_length: float = implied(20.0, gt=1)
+    """In words, before any sentence is counted."""
     char_lm_words: int = implied(300_000, gt=0)
     history: int = implied(5, ge=1, le=6)
     """How many letters the character LM looks back. The next two smooth it."""
@@ -83,7 +89,7 @@ class EditPriorSettings(Settings):
 
 
 _Width = Annotated[int, Field(ge=1, le=200)]
-_Beam = tuple[_Width, Annotated[float, Field(gt=0, lt=1)], _Width]
+_Beam = tuple[_Width, _Share, _Width]
 
 
 class SearchSettings(Settings):
@@ -196,9 +202,6 @@ class CaseSettings(Settings):
     least_title_words: int = implied(2, gt=0)
     """A heading has so many words that are longer than particles, and each has a capital."""
     longest_particle: int = implied(3, ge=0)
-
-
-_Share = Annotated[float, Field(gt=0, lt=1)]
 
 
 class CautionSettings(Settings):

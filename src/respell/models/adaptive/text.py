@@ -10,17 +10,20 @@ from typing import NamedTuple
 import numpy as np
 import regex
 
-from respell.arrays import Doubles, Longs, gather_rows, starts_of
+from respell.arrays import Bools, Bytes, Doubles, Longs, gather_rows, starts_of
 from respell.documents.pairs import Pair, historical_side
+from respell.kernels import kernel
 from respell.models.adaptive.settings import AdaptiveSettings
 from respell.models.base import TrainingData
 from respell.search.count_table import CountTable, count_keys, joined
-from respell.search.strings import BOUNDARY, LONGEST_WORD, Strings, keys_of, pack
+from respell.search.strings import BOUNDARY, LONGEST_WORD, Strings, concatenate, keys_of, pack
 from respell.text.casing import lower
 from respell.text.table import TokenTable, code_points
 
 _RESERVED = "\0 -"
-_MOST_SYMBOLS = 255
+_MOST_SYMBOLS = _OTHER = 255
+_LINE_FEED = ord("\n")
+_BLOCK = 1 << 15
 _LETTER = regex.compile(r"[\p{L}\p{Co}]")
 _DIGIT_OR_CONTROL = regex.compile(r"[\p{Nd}\p{Cc}]")
 
@@ -47,6 +50,13 @@ def is_word(token: str) -> bool:
     )
 
 
+def as_lines(words: Sequence[str]) -> list[bytes]:
+    """Write a word a line, in blocks of UTF-8. That takes a fraction of the memory."""
+    firsts = range(0, max(len(words), 1), _BLOCK)
+    blocks = ("\n".join([*words[first : first + _BLOCK], ""]) for first in firsts)
+    return [block.encode(errors="surrogatepass") for block in blocks]
+
+
 class Alphabet:
     """The characters that a model knows, in the order of their symbols."""
 
@@ -55,6 +65,8 @@ class Alphabet:
         self._known = frozenset(characters)
         self._points = code_points(characters)
         self._symbols = {ord(character): symbol for symbol, character in enumerate(characters)}
+        padded = characters.ljust(_OTHER + 1)
+        self._kinds = np.array([(is_word(x), unicodedata.combining(x)) for x in padded], np.uint8)
 
     @classmethod
     def of(cls, modern: Iterable[str], historical: Mapping[str, int]) -> "Alphabet":
@@ -74,22 +86,30 @@ class Alphabet:
 
     def encode_all(self, words: Sequence[str]) -> tuple[Strings, Longs]:
         """Encode those of a million words that `encode` would, and return which they are."""
-        text = taken_apart("\n".join([*words, ""]))
-        points = code_points(text)
-        size = max(points.max(initial=0), self._points.max()) + 1
-        table = np.full(size, _MOST_SYMBOLS, np.uint8)
-        table[list(self._symbols)[1:]] = range(1, len(self))
-        is_letter = np.zeros(_MOST_SYMBOLS + 1, np.bool_)
-        is_letter[: len(self)] = list(map(is_word, self.characters))
+        return self.encode_lines(as_lines(words))
 
-        symbols, is_end = table[points], points == ord("\n")
-        starts = np.append(0, np.flatnonzero(is_end) + 1)
-        lengths = np.diff(starts) - 1
-        has_letter = np.logical_or.reduceat(is_letter[symbols], starts[:-1])
-        has_other = np.logical_or.reduceat((symbols == _MOST_SYMBOLS) & ~is_end, starts[:-1])
-        is_kept = has_letter & ~has_other & (lengths <= LONGEST_WORD)
-        kept = symbols[np.repeat(is_kept, lengths + 1) & ~is_end]
-        return Strings(kept, starts_of(lengths[is_kept])), np.flatnonzero(is_kept)
+    def encode_lines(self, blocks: Iterable[bytes]) -> tuple[Strings, Longs]:
+        """Do the same for what `as_lines` gave."""
+        parts, is_kept = zip(*map(self._encode_block, blocks), strict=True)
+        return concatenate(parts), np.flatnonzero(np.concatenate(is_kept))
+
+    def _encode_block(self, block: bytes) -> tuple[Strings, Bools]:
+        """Take each distinct character apart only once."""
+        points = code_points(block.decode(errors="surrogatepass")).astype(np.int64)
+        sizes = np.bincount(points, minlength=_LINE_FEED + 1)
+        present, lines = np.flatnonzero(sizes), sizes[_LINE_FEED]
+        symbols = [
+            bytes(self._symbols.get(ord(part)) or _OTHER for part in taken_apart(chr(point)))
+            for point in present.tolist()
+        ]
+        room = int(sizes[present] @ np.array(list(map(len, symbols)), np.int64))
+        sizes[present] = list(map(len, symbols))
+        of_points = Strings(pack(symbols).symbols, starts_of(sizes))
+        out = Strings(np.empty(room, np.uint8), np.zeros(lines + 1, np.int64))
+        is_kept = np.zeros(lines, np.bool_)
+        kinds = self._kinds.copy()  # joblib may have made it read-only, which is another type.
+        count = _encode(points, of_points, kinds, out, is_kept)
+        return Strings(out.symbols[: out.starts[count]], out.starts[: count + 1]), is_kept
 
     def encode_nearest(self, word: str) -> bytes | None:
         """Encode a historical word, dropping unknown marks and reading an unknown `ſ` as `s`."""
@@ -112,6 +132,31 @@ class Alphabet:
         points = self._points[np.insert(strings.symbols, strings.starts[1:], BOUNDARY)]
         words = points.tobytes().decode("utf-32-le", "surrogatepass").split("\0")[:-1]
         return [unicodedata.normalize("NFC", word) for word in words]
+
+
+@kernel
+def _encode(points: Longs, of_points: Strings, kinds: Bytes, out: Strings, is_kept: Bools) -> int:
+    """Write the symbols of those lines that are words, note which they are, and count them.
+
+    `kinds` has for each symbol whether it is a letter, and its combining class.
+    """
+    count = line = start = end = letters = 0
+    is_spellable = True
+    for point in points:
+        if point == _LINE_FEED:
+            if is_spellable and letters:
+                is_kept[line], out.starts[count + 1] = True, end
+                count, start = count + 1, end
+            line, end, letters, is_spellable = line + 1, start, 0, True
+        elif is_spellable:
+            for part in range(of_points.starts[point], of_points.starts[point + 1]):
+                symbol, at = of_points.symbols[part], end
+                # The marks on one letter go into Unicode's canonical order.
+                while at > start and 0 < kinds[symbol, 1] < kinds[out.symbols[at - 1], 1]:
+                    out.symbols[at], at = out.symbols[at - 1], at - 1
+                out.symbols[at], end, letters = symbol, end + 1, letters + kinds[symbol, 0]
+                is_spellable = is_spellable and symbol != _OTHER and end - start <= LONGEST_WORD
+    return count
 
 
 class Text(NamedTuple):

@@ -132,8 +132,8 @@ def _learn(
     progress: Progress,
 ) -> tuple[TrainingText, NoisyChannel]:
     progress("Building the lexicon", 0.0)
-    vocabulary = gather_vocabulary(language, modern, settings.lexicon)
-    text = TrainingText(data, language, vocabulary.letters(), settings, seed)
+    vocabulary = gather_vocabulary(language, [modern], settings.lexicon)
+    text = TrainingText(data, language, vocabulary.letters, settings, seed)
     require_words(text)
     modern_language = build_lexicon(vocabulary, text.alphabet)
     return text, Learner(text, modern_language, no_prior(), settings, threads, progress).learn()

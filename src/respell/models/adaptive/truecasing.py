@@ -28,8 +28,8 @@ from respell.models.adaptive.settings import DEFAULTS, CaseSettings
 from respell.models.adaptive.text import Alphabet
 from respell.models.base import Alternative
 from respell.models.predictions import Predictions
-from respell.modern.cased_text import CAPITAL, SMALL, CasedText
-from respell.search.count_table import CountTable, count_keys, count_of, joined
+from respell.modern.cased_text import CAPITAL, CasedText
+from respell.search.count_table import CountTable, count_keys, count_of, grouped, joined
 from respell.search.strings import Strings, cut_out, key_of, keys_of, select, span
 from respell.text.casing import capitalized, lower, restore_case
 from respell.text.table import TokenTable, gather
@@ -102,18 +102,14 @@ def learn_capitals(
     text: CasedText, others: CaseCounts, alphabet: Alphabet, settings: CaseSettings = DEFAULTS.case
 ) -> Capitals:
     """Count a modern text, and add the counts from `others` to those of its words."""
-    tokens, size = text.collection.tokens, len(text.collection.words)
-    small, capital = (
-        np.append(np.bincount(tokens[text.cases == case], minlength=size), more)
-        for case, more in ((SMALL, others.small), (CAPITAL, others.capital))
-    )
+    small, capital = map(np.append, text.count_cases(), (others.small, others.capital))
     told = np.flatnonzero(small + capital)
     every_word = [*text.collection.words, *others.words]
     if not len(told):
         return Capitals.empty()
-    encoded, kept = alphabet.encode_all([every_word[word] for word in told.tolist()])
+    encoded, kept = alphabet.encode_all(gather(every_word, told))
     told = told[kept]
-    keys, firsts, index = np.unique(keys_of(encoded), return_index=True, return_inverse=True)
+    keys, firsts, index = grouped(keys_of(encoded))
     capitals, totals = (np.bincount(index, n[told]) for n in (capital, small + capital))
     endings, by_ending = _learn_endings(select(encoded, firsts), capitals / totals, settings)
     # Besides its own tokens, a word has one that follows its ending, and one that tells nothing.
@@ -150,7 +146,7 @@ def _learn_endings(
     by_ending = np.full(len(shares), 0.5)
     all_keys, all_odds = [], []
     for rows, keys in _endings(words):
-        keys, firsts, index = np.unique(keys, return_index=True, return_inverse=True)
+        keys, firsts, index = grouped(keys)
         sizes, shorter = np.bincount(index), by_ending[rows[firsts]]
         capitals = np.bincount(index, shares[rows]) + settings.ending_strength * shorter
         is_known = sizes >= settings.least_words
@@ -166,14 +162,15 @@ def _learn_effects(
 ) -> list[CountTable]:
     """Compare the capitals beside each neighbour with those that the words' own odds foretell."""
     tokens = text.collection.tokens
-    told = np.flatnonzero(text.cases)
-    places = told[((odds != 0) & (np.abs(odds) < settings.undecided))[tokens[told]]]
+    # The tokens that are no words have negative numbers, and their case is untold.
+    is_undecided = np.append((odds != 0) & (np.abs(odds) < settings.undecided), [False, False])
+    places = np.flatnonzero(is_undecided[tokens] & (text.cases != 0))
     seen, expected = text.cases[places] == CAPITAL, 1 / (1 + np.exp(-odds[tokens[places]]))
     key_or_class = np.where(is_common & (odds != 0), keys, _classes(odds))
     effects = []
     for neighbours in (tokens[places - 1], tokens[places + 1]):
         classes = np.where(neighbours < 0, NO_NEIGHBOUR, key_or_class[np.maximum(neighbours, 0)])
-        distinct, index = np.unique(classes, return_inverse=True)
+        distinct, _, index = grouped(classes)
         sizes = np.bincount(index) + 2 * settings.neighbour_strength
         found, foretold = (
             _logit((np.bincount(index, capitals) + settings.neighbour_strength) / sizes)
