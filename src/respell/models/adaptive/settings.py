@@ -240,14 +240,18 @@ class AdaptiveSettings(Settings):
     """Unlabelled text is sampled down to about this many distinct words."""
     most_tokens: PositiveInt = 500_000
     beam: int = Field(default=60, ge=1, le=200)
+    """The width of the search through the lexicon."""
     candidates: int = Field(default=12, ge=2, le=40)
     """How many candidates a word keeps, besides its labels and expansions."""
     concentration: PositiveFloat = 5.0
+    """This and the next are the Pitman-Yor smoothing of the edit models."""
     discount: float = Field(default=0.5, ge=0, lt=1)
     unlabelled_weight: float = Field(default=0.2, gt=0, le=1)
     """What a word's guessed form counts for in the edit models, where a label counts 1."""
     direct_weight: float = Field(default=0.2, ge=0)
+    """The exponent of the direct model q(modern | old) in a candidate's score."""
     frequency_penalty: float = Field(default=0.5, ge=0)
+    """How hard a candidate is penalized for being far rarer than the old word."""
     lexicon: LexiconSettings = implied(LexiconSettings())
     edit_prior: EditPriorSettings = implied(EditPriorSettings())
     search: SearchSettings = implied(SearchSettings())
