@@ -65,6 +65,11 @@ def leaf_kernel(function: Function) -> Function:
     return _subroutine(function, _nrt=False, forceinline=False)
 
 
+def summing_kernel(function: Function) -> Function:
+    """Compile a leaf kernel that may sum its finite numbers in any order, and so with vectors."""
+    return _subroutine(function, _nrt=False, forceinline=False, fastmath=True)
+
+
 def inline_kernel(function: Function) -> Function:
     """Compile a small leaf kernel into each of its callers."""
     return _subroutine(function, _nrt=False, forceinline=True)

@@ -7,7 +7,8 @@ import pytest
 from respell.text import latin
 from respell.text.hyphens import Hyphens
 from respell.text.latin import LatinFinder
-from respell.text.numerals import roman_numerals
+from respell.text.numerals import find_numerals
+from respell.text.table import TokenTable
 from respell.text.tokens import Tokenizer, unbroken
 from respell.text.word_lists import listed_frequency
 
@@ -85,7 +86,9 @@ def test_the_best_path_equals_brute_force():
 )
 def test_roman_numerals(language, text, expected):
     def numerals(tokens):
-        return roman_numerals(tokens, language, listed_frequency(language))
+        return find_numerals(
+            TokenTable.of([tokens]), language, listed_frequency(language)
+        ).nonzero()[0]
 
     assert found(numerals, text, language) == expected
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +22,7 @@ from respell.text.table import TokenTable, Trait, code_points
 from respell.text.tokens import Tokenizer
 from respell.text.typography import break_between, break_like
 
-_STEP_CHARACTERS, _TAIL_CHARACTERS = 1 << 16, 1 << 11
+_STEP_CHARACTERS, _TAIL_CHARACTERS = 1 << 16, (1 << 11, 1 << 13)
 _LONGEST_BREAK = 1 << 8
 # Two sentences this long are not language (a blob, or padding), and may be cut anywhere.
 _MAX_HELD_CHARACTERS = 1 << 18
@@ -91,9 +92,11 @@ class PlainText:
 
     def _last_two_sentences(self, text: str) -> int:
         """Return the start of a sentence before the last one, or 0 if there is none to cut at."""
-        near = max(len(text) - _TAIL_CHARACTERS, 0)
-        # The first end in the tail may be a false one, for want of what stands before it.
-        for start in (*(near + end for end in sentence_ends(text[near:])[1:2] if near), 0):
+        nears = (len(text) - tail for tail in _TAIL_CHARACTERS if len(text) > tail)
+        # The first end in a tail may be a false one, for want of what stands before it.
+        for start in chain(
+            (at + end for at in nears for end in sentence_ends(text[at:])[1:2]), [0]
+        ):
             table = token_table(text[start:], self.tokenizer)
             cuts = start + table.starts[table.sentence_starts[1:-2]]
             # A word that is broken around a folio mark is seen only if all of it is there.
@@ -131,8 +134,7 @@ def rewrite(passage: Passage, forms: Sequence[str]) -> str:
     line end takes the place of the next space.
     """
     text, table = passage.text, passage.columns
-    spans = map(slice, [0, *table.ends.tolist()], [*table.starts.tolist(), len(text)])
-    gaps, forms = list(map(text.__getitem__, spans)), list(forms)
+    gaps, forms = _gaps(text, table), list(forms)
     parts = [""] * (2 * len(table) + 1)
     parts[::2], parts[1::2] = gaps, forms
     moved, done = "", 0
@@ -152,6 +154,16 @@ def rewrite(passage: Passage, forms: Sequence[str]) -> str:
                 break
     parts[-1] = _with_moved(moved, gaps[-1])
     return "".join(parts)
+
+
+def _gaps(text: str, table: TokenTable) -> list[str]:
+    """Return the text before each token, and after the last. Mostly it is a space, or nothing."""
+    starts, ends = np.append(0, table.ends), np.append(table.starts, len(text))
+    is_space = (ends - starts == 1) & (code_points(f"{text} ")[starts] == ord(" "))
+    gaps, others = np.array(["", " "], object)[1 * is_space], (starts < ends) & ~is_space
+    spans = map(slice, starts[others].tolist(), ends[others].tolist())
+    gaps[others] = np.fromiter(map(text.__getitem__, spans), object)
+    return list(gaps.tolist())
 
 
 def _halves(word: Word, text: str) -> tuple[str, str, str] | None:

@@ -3,15 +3,15 @@
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain
-from operator import eq
 from typing import Protocol, Self, overload, runtime_checkable
 
 import numpy as np
 
 from respell.arrays import Bools, Doubles, Longs
 from respell.models.base import Alternative, Normalizer, Prediction, Reader
-from respell.text.table import Flag, TokenTable, gather, intern
+from respell.text.table import Flag, TokenTable, gather, intern, text_keys
 
 
 def no_alternatives(token: int) -> tuple[Alternative, ...]:
@@ -57,6 +57,11 @@ class Predictions(Sequence[Prediction]):
         confidences = map(_or_none, self.confidences.tolist())
         return map(Prediction, self.words(), confidences, map(self.alternatives, range(len(self))))
 
+    @cached_property
+    def keys(self) -> Longs:
+        """The `text_keys` of the strings."""
+        return text_keys(self.strings)
+
     def word(self, token: int) -> str:
         """Return the modern form of one token."""
         return self.strings[int(self.forms[token])]
@@ -75,13 +80,6 @@ class Predictions(Sequence[Prediction]):
         distinct, numbers = np.unique(pairs, return_inverse=True)
         forms, types = np.divmod(distinct, max(len(table.strings), 1))
         return gather(self.strings, forms), gather(table.strings, types), numbers
-
-    def agree(self, table: TokenTable, among: Bools, change: Callable[[str], str]) -> Bools:
-        """Tell for each token whether it is `among` some, and equals its form after a `change`."""
-        forms, tokens, numbers = self.pairs(table, among)
-        result = among.copy()
-        result[among] = np.fromiter(map(eq, map(change, forms), map(change, tokens)), bool)[numbers]
-        return result
 
     def without_unused_forms(self) -> "Predictions":
         """Return the same predictions over just the strings that they use."""

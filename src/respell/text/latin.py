@@ -10,7 +10,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 from itertools import compress
 from pathlib import Path
 
@@ -19,7 +19,7 @@ import numpy as np
 from respell.arrays import Bools
 from respell.text.folding import round_letters, strip_marks
 from respell.text.numerals import is_plain_numeral
-from respell.text.table import TokenTable
+from respell.text.table import Memo, TokenTable
 from respell.text.tokens import is_spelled, plain_form
 from respell.text.word_lists import Frequency, word_list
 
@@ -145,8 +145,8 @@ class LatinFinder:
 
     def __init__(self, language: str, frequency: Frequency) -> None:
         self._language, self._frequency = language, frequency
-        self._odds = lru_cache(maxsize=1 << 16)(partial(self._log_odds, is_bound=False))
-        self._bound = lru_cache(maxsize=1 << 16)(partial(self._log_odds, is_bound=True))
+        self._odds = Memo(partial(self._log_odds, is_bound=False)).__getitem__
+        self._bound = Memo(partial(self._log_odds, is_bound=True)).__getitem__
 
     def find(self, table: TokenTable) -> Bools:
         """Tell for each token whether it stands in a run of Latin."""

@@ -1,14 +1,13 @@
 """Find Roman numerals, and tell them from the words that have the same letters."""
 
 import re
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Sequence
 
 import numpy as np
 
 from respell.arrays import Bools
 from respell.text.folding import skeleton
-from respell.text.table import TokenTable
+from respell.text.table import Memo, TokenTable
 from respell.text.tokens import is_word
 from respell.text.word_lists import Frequency
 
@@ -20,6 +19,8 @@ _LIKE_A_WORD = re.compile(r"[mdclv]?(i|j|ij|ii)|[mdcl](i[xv]|v)|.|m[dcl]|d[cl]|c
 _SMALL = re.compile(r"v[ij]|l([ij]|i[xv]|v)")
 _TWO_STROKES = re.compile(r"[vl]?i[ij]")
 _IJ_IS_A_VOWEL = frozenset({"af", "da", "fi", "fy", "is", "nb", "nl", "nn", "sv"})
+# So many tokens on each side may show that letters are a number.
+_REACH = 2
 # Word lists count numerals too, but none is as frequent as this.
 _MIN_WORD_FREQUENCY = 4e-5
 _COUNTED = re.compile(
@@ -37,30 +38,32 @@ def is_plain_numeral(token: str) -> bool:
 
 def find_numerals(table: TokenTable, language: str, frequency: Frequency) -> Bools:
     """Tell for each token whether it is a numeral."""
-    found = np.zeros(len(table), np.bool_)
-    for start, tokens in table.sentences_with(table.where(_as_numeral)):
-        found[[start + at for at in roman_numerals(tokens, language, frequency)]] = True
+    found = table.where(_may_be_numeral)
+    places, bounds = np.flatnonzero(found), table.sentence_starts
+    sentences = np.searchsorted(bounds, places, "right")
+    firsts = np.maximum(places - _REACH, bounds[sentences - 1]).tolist()
+    lasts = np.minimum(places + _REACH + 1, bounds[sentences]).tolist()
+    for at, first, last in zip(places.tolist(), firsts, lasts, strict=True):
+        found[at] = _is_numeral(table.texts(first, last), at - first, language, frequency)
     return found
 
 
-def roman_numerals(tokens: Sequence[str], language: str, frequency: Frequency) -> Iterator[int]:
-    """Yield the places of the numerals in a sentence."""
-    for at, token in enumerate(tokens):
-        if not (letters := _as_numeral(token)):
-            continue
-        if (
-            not _LIKE_A_WORD.fullmatch(letters)
-            or _is_likelier_a_number(letters, language, frequency)
-            or _stands_like_a_number(tokens, at, frequency)
-        ):
-            yield at
+def _is_numeral(tokens: Sequence[str], at: int, language: str, frequency: Frequency) -> bool:
+    letters = _letters(tokens[at])
+    return (
+        not _LIKE_A_WORD.fullmatch(letters)
+        or _is_likelier_a_number(letters, language, frequency)
+        or _stands_like_a_number(tokens, at, frequency)
+    )
 
 
-@lru_cache(maxsize=1 << 16)
 def _as_numeral(token: str) -> str:
     """Return the letters of a token if they make a numeral, and else none."""
     letters = _letters(token)
-    return letters if _NUMERAL.fullmatch(letters) else ""
+    return letters if not letters.strip("mdclxvijↄ") and _NUMERAL.fullmatch(letters) else ""
+
+
+_may_be_numeral = Memo(_as_numeral).__getitem__
 
 
 def _letters(token: str) -> str:
@@ -77,7 +80,7 @@ def _is_likelier_a_number(letters: str, language: str, frequency: Frequency) -> 
 
 
 def _stands_like_a_number(tokens: Sequence[str], at: int, frequency: Frequency) -> bool:
-    token, near = tokens[at], (tokens[max(at - 2, 0) : at][::-1], tokens[at + 1 : at + 3])
+    token, near = tokens[at], (tokens[max(at - _REACH, 0) : at][::-1], tokens[at + 1 :][:_REACH])
     before, after = (next((t for t in side if t != "."), "") for side in near)
     has_dot_before = token.startswith(".") or tuple(near[0][:1]) == (".",)
     has_dot_after = token.endswith(".") or tuple(near[1][:1]) == (".",)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from copy import copy
 from dataclasses import dataclass, replace
 from enum import IntFlag
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import chain, compress, count, pairwise
 from typing import Self, TypeVar
 
@@ -61,11 +61,27 @@ class Trait(IntFlag):
     """It has a transcriber's brackets, bars or raised letters in it."""
 
 
+class Memo(dict[str, _T]):
+    """A function's results for about `most` strings. It is far quicker to ask than `lru_cache`."""
+
+    def __init__(self, function: Callable[[str], _T], most: int = 1 << 16) -> None:
+        self._function, self._most = function, most
+
+    def __missing__(self, text: str) -> _T:
+        if len(self) >= self._most:
+            self.clear()
+        result = self[text] = self._function(text)
+        return result
+
+
 _BITS = [trait.value for trait in Trait]
+_OF_SMALL = int(Trait.WORD | Trait.SPELLED | Trait.LETTER_FIRST)
+_OF_CAPITALIZED = _OF_SMALL | int(Trait.CAPITAL_FIRST)
 
 
-@lru_cache(maxsize=1 << 16)
 def _traits(token: str) -> int:
+    if token.isascii() and token.isalpha():
+        return _OF_CAPITALIZED if token[0].isupper() else _OF_SMALL
     is_marked, has_marks = not token.isalpha(), may_have_marks(token)
     traits = (  # In the order of `Trait`, whose members are slow to look up and to combine.
         is_word(token),
@@ -80,6 +96,9 @@ def _traits(token: str) -> int:
         has_marks and bare(whole := unbroken(token)) != whole,
     )
     return sum(compress(_BITS, traits))
+
+
+_known_traits = Memo(_traits).__getitem__
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +141,14 @@ class TokenTable:
 
     @cached_property
     def _traits(self) -> Longs:
-        return np.fromiter(map(_traits, self.strings), np.int64, len(self.strings))[self.types]
+        return np.fromiter(map(_known_traits, self.strings), np.int64, len(self.strings))[
+            self.types
+        ]
+
+    @cached_property
+    def keys(self) -> Longs:
+        """The `text_keys` of the types."""
+        return text_keys(self.strings)
 
     def text(self, token: int) -> str:
         """Return the string of one token."""
@@ -173,9 +199,14 @@ class TokenTable:
         vars(table)["flags"] = np.where(tokens, self.flags | int(flag), self.flags & int(~flag))
         return table
 
-    def respelled(self, change: Callable[[str], str]) -> Self:
-        """Return a table of the changed strings. `change` is called once a type."""
-        return self.with_strings(list(map(change, self.strings)))
+    def respelled(self, change: Callable[[str], str], among: Bools | None = None) -> Self:
+        """Return a table of the changed strings. `change` is called once a type, of some tokens."""
+        if among is None:
+            return self.with_strings(list(map(change, self.strings)))
+        strings = list(self.strings)
+        for number in np.unique(self.types[among]).tolist():
+            strings[number] = change(strings[number])
+        return self.with_strings(strings)
 
     def with_strings(self, changed: Sequence[str]) -> Self:
         """Return a table with another string for each type."""
@@ -211,6 +242,13 @@ def intern(words: Sequence[str]) -> tuple[list[str], Longs]:
     numbers = defaultdict[str, int](count().__next__)
     indices = np.fromiter(map(numbers.__getitem__, words), np.int64, len(words))
     return list(numbers), indices
+
+
+def text_keys(texts: Sequence[str]) -> Longs:
+    """Return 64-bit hashes that hold for this process."""
+    # Python hashes a string's bytes, and those of `ab` are those of one wide character too.
+    hashes, lengths = (np.fromiter(map(x, texts), np.int64, len(texts)) for x in (hash, len))
+    return hashes + lengths
 
 
 def code_points(text: str) -> Ints:

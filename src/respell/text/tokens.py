@@ -25,7 +25,7 @@ _WORD_START = regex.compile(_FIRST)
 _STUB = regex.compile(
     rf"{_APOSTROPHE}(?:(?<=(?<!\w)(?P<stub>\p{{L}}{{1,2}}).)(?!\w)|(?<!\w.)(?P<stub>\p{{Ll}}{{1,2}})(?!\w))"
 )
-_ET_CETERA = regex.compile(r"(?P<stub>&(?=ca?\b)|(?<=&)ca?\b)")
+_ET_CETERA = regex.compile(r"(?P<stub>&)(?P<stub>c)a?\b")
 _ENGLISH_ELISION = regex.compile(rf"(th?)({_APOSTROPHE})([aehiouvy]{_LETTER}{{2,}})", regex.I)
 _DIGIT = regex.compile(r"\p{Nd}")
 
@@ -55,7 +55,8 @@ class Tokenizer:
     @cached_property
     def _token(self) -> regex.Pattern[str]:
         # Most words are followed by what no word goes on with, which is quick to see.
-        return regex.compile(rf"(\p{{L}}++(?=[,;] | \p{{L}})|{self._pattern})")
+        plain = r"\p{L}[\p{L}\p{M}]*+(?=[ \n][^¬⸗]|[,;.]\s)|[,.;:/]"
+        return regex.compile(f"({plain}|{self._pattern})")
 
     def tokens(self, text: str) -> list[Token]:
         """Return the tokens of `text`. Only white space lies between them."""
@@ -71,7 +72,9 @@ class Tokenizer:
 
         Their apostrophes cannot be told from quotation marks, and must stay. So must they.
         """
-        matches = [*_ET_CETERA.finditer(text), *(_STUB.finditer(text) if self._has_stubs else ())]
+        matches = list(_ET_CETERA.finditer(text, concurrent=False))
+        if self._has_stubs and ("'" in text or "’" in text):
+            matches += _STUB.finditer(text, concurrent=False)
         return frozenset(start for match in matches for start in match.starts("stub"))
 
     def modern_words(self, line: str) -> list[str]:

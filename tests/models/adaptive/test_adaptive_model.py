@@ -21,6 +21,7 @@ from respell.models.base import Prediction, TrainingData
 from respell.modern.collection import collect
 from respell.modern.counts import ModernCounts
 from respell.search.strings import keys_of, pack
+from respell.text.table import TokenTable
 
 NO_WORDFREQ = "qaa"
 
@@ -105,14 +106,16 @@ def test_a_full_cache_keeps_what_is_asked_for_most():
     cache, new = Cache(most=10), []
     for number in range(100):
         cache.of_texts(
-            ["the", str(number)], lambda texts: new.extend(texts) or np.array(texts, "O")
+            TokenTable.of([["the", str(number)]]),
+            lambda texts: new.extend(texts) or np.array(texts, "O"),
         )
     assert new.count("the") == 1
 
 
 def test_a_cache_tells_texts_apart_that_python_stores_as_the_same_bytes():
     texts = ["ab", "\u6261", "\u6162"]
-    assert Cache(most=10).of_texts(texts, lambda new: np.array(new, object)).tolist() == texts
+    found = Cache(most=10).of_texts(TokenTable.of([texts]), lambda new: np.array(new, object))
+    assert found.tolist() == texts
 
 
 def test_the_same_seed_gives_the_same_bytes_with_any_threads(data, modern, saved, monkeypatch):

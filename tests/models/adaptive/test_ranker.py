@@ -46,6 +46,21 @@ def ranker():
     return learn_ranker(toy_examples(3000, 0), RankerSettings(units=8, steps=800, decay=0))
 
 
+@pytest.mark.parametrize("in_context", [0, 4, 9, 11])
+def test_features_of_types_and_of_cells_add_up_as_in_numpy(in_context):
+    rng, names = np.random.default_rng(0), tuple("abcdefghijklm")
+    network = Network(*(rng.normal(0, 0.5, s).astype(np.float32) for s in (13, 13, (15, 21))))
+    of_types, cells = rng.normal(size=(5, 13)), rng.integers(5, size=4 * SIZE)
+    values = of_types[cells]
+    values[:, :in_context] = rng.normal(size=(len(cells), in_context))
+    ranker = Ranker(names, network)
+    units = ranker.of_types(dict(list(zip(names, of_types.T, strict=True))[in_context:]), 5)
+    contextual = dict(list(zip(names, values.T, strict=True))[:in_context])
+    odds = ranker.odds(units, cells, contextual).reshape(-1, SIZE)
+    found = odds / (1 + odds.sum(axis=1, keepdims=True))
+    assert found.ravel() == pytest.approx(plain_probabilities(network, values), rel=1e-4)
+
+
 def test_kernels_agree_with_numpy_and_finite_differences():
     rng, examples = np.random.default_rng(0), toy_examples(20, 0)
     network = Network(*(rng.normal(0, 0.5, s).astype(np.float32) for s in (4, 4, (6, 5))))

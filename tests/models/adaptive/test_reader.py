@@ -202,7 +202,6 @@ def test_any_tokens_are_read_soundly_and_apart_from_other_sentences(german, monk
     joinable = [[rng.random() < 0.8 for _ in sentence] for sentence in sentences]
     together = german.read(sentences, joinable)
     monkeypatch.setattr("respell.models.adaptive.model._BATCH_TOKENS", 20)
-    monkeypatch.setattr("respell.models.adaptive.truecasing._CHUNK", 3)
     assert german.read(sentences, joinable) == together
     for sentence, flags, answers in zip(sentences, joinable, together, strict=True):
         assert german.read([sentence], [flags]) == [answers]

@@ -36,6 +36,7 @@ from respell.text.word_lists import Frequency, listed_frequency
 _MIN_CONFIDENCE_ACROSS_SCRIPTS = 0.5
 # As many as the model merges, and so as a row of a review sheet has.
 _MOST_TOKENS_OF_AN_ENTRY = 3
+_MOST_FORMS_ALONE = 1 << 14
 
 
 @runtime_checkable
@@ -82,8 +83,7 @@ class Predictor:
         self._system, self._min_confidence = system, min_confidence
         self._is_reader = isinstance(system, Reader)
         self._has_pack = getattr(system, "caution", None) is not None
-        shown = plain_form if self._is_reader else partial(model_form, language=language)
-        self._shown = lru_cache(maxsize=1 << 16)(shown)
+        self._forms_alone: dict[str, str] = {}
         self._rules = rules or Rules(language)
         self._tokenizer = Tokenizer(language)
         self._frequency: Frequency = (
@@ -155,7 +155,15 @@ class Predictor:
         )
 
     def _alone(self, words: Sequence[str]) -> list[str]:
-        return self._model(TokenTable.of([[word] for word in words])).words()
+        """Return the system's form of each word out of context. A call of it is dear."""
+        forms = {word: self._forms_alone.get(word, "") for word in words}
+        if new := [word for word, form in forms.items() if not form]:
+            found = self._model(TokenTable.of([[word] for word in new])).words()
+            forms.update(zip(new, found, strict=True))
+            if len(self._forms_alone) > _MOST_FORMS_ALONE:
+                self._forms_alone.clear()
+            self._forms_alone.update(forms)
+        return [forms[word] for word in words]
 
     def _choose(self, table: TokenTable, given: Mapping[int, str]) -> Predictions:
         """Decide who wins. The first of these to speak of a token does.
@@ -228,7 +236,10 @@ class Predictor:
         joinable = shown.has(Flag.JOINABLE) & ~shown.opens_sentence() & self._is_reader
         shown = shown.with_flag(Flag.JOINABLE, joinable)
 
-        answers = predict(self._system, shown.respelled(self._shown))
+        if self._is_reader:
+            answers = predict(self._system, shown.respelled(plain_form, shown.has(Trait.TYPESET)))
+        else:
+            answers = predict(self._system, shown.respelled(lambda x: model_form(x, self.language)))
         blank = ~answers.where(str.strip)
         answers = case_predictions(answers, shown, self.language, are_truecased=self._is_reader)
         forms = {token: "" if joinable[token] else shown.text(token) for token in _places(blank)}

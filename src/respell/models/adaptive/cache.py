@@ -4,17 +4,20 @@ A table is an array with a row for each entry, or a named tuple or dict of table
 with a field `starts`, entry `i` has the rows `starts[i]:starts[i + 1]` of the other fields.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from functools import partial
 from threading import Lock
 from typing import Any, Generic, TypeVar, cast
 
 import numpy as np
 
 from respell.arrays import Longs, gather_rows
+from respell.models.predictions import Predictions
 from respell.search.count_table import table_of
-from respell.text.table import gather
+from respell.text.table import TokenTable, gather
 
 Table = TypeVar("Table")
+Texts = TokenTable | Predictions
 
 
 class Cache(Generic[Table]):
@@ -24,7 +27,7 @@ class Cache(Generic[Table]):
     """
 
     def __init__(self, most: int) -> None:
-        self._most, self._lock, self._entries = most, Lock(), _Entries()
+        self._most, self._lock, self._entries = most, Lock(), _Entries(most)
 
     def find(self, keys: Longs, work_out: Callable[[Longs], Table]) -> tuple[Table, Longs]:
         """Return a table that stays as it is, and the number of each key's entry in it.
@@ -33,7 +36,7 @@ class Cache(Generic[Table]):
         """
         with self._lock:
             if len(self._entries.keys) > self._most:
-                self._entries = self._entries.most_used(self._most // 2)
+                self._entries = self._entries.most_used()
             entries = self._entries
             table, numbers = entries.table, entries.find(keys)
         missing = np.flatnonzero(numbers < 0)
@@ -45,16 +48,9 @@ class Cache(Generic[Table]):
                 table, numbers[missing] = entries.table, entries.find(keys[missing])
         return table, numbers
 
-    def of_texts(self, texts: Sequence[str], work_out: Callable[[list[str]], Table]) -> Table:
-        """Return a table with an entry for each text."""
-        return taken(*self.find(text_keys(texts), lambda new: work_out(gather(texts, new))))
-
-
-def text_keys(texts: Sequence[str]) -> Longs:
-    """Return 64-bit hashes that hold for this process."""
-    # Python hashes a string's bytes, and those of `ab` are those of one wide character too.
-    hashes, lengths = (np.fromiter(map(x, texts), np.int64, len(texts)) for x in (hash, len))
-    return hashes + lengths
+    def of_texts(self, texts: Texts, work_out: Callable[[list[str]], Table]) -> Table:
+        """Return a table with an entry for each string of a token table, or of predictions."""
+        return taken(*self.find(texts.keys, lambda new: work_out(gather(texts.strings, new))))
 
 
 def taken(table: Table, entries: Longs) -> Table:
@@ -70,8 +66,9 @@ def taken(table: Table, entries: Longs) -> Table:
 class _Entries:
     """A table that only ever grows, so that what a thread has been given of it stays true."""
 
-    def __init__(self) -> None:
+    def __init__(self, most: int) -> None:
         self.table: Any = None
+        self._most = most
         self.keys, self._uses = np.zeros(0, np.int64), np.zeros(0, np.int64)
         self._numbers = table_of(self.keys, np.zeros(0))
 
@@ -82,17 +79,22 @@ class _Entries:
 
     def add(self, keys: Longs, table: Any) -> None:
         first = len(self.keys)
-        self.table = _extended(self.table, table)
-        self.keys, self._uses = _extended(self.keys, keys), _extended(self._uses, 0 * keys)
+        # Room that is never written to takes no memory, so there is enough for a full table.
+        extended = partial(_extended, growth=1.5 * max(self._most / (first + len(keys) + 1), 1))
+        self.table = extended(self.table, table)
+        self.keys, self._uses = extended(self.keys, keys), extended(self._uses, 0 * keys)
         # In a count table, 0 stands for no entry.
         if 2 * len(self.keys) > len(self._numbers.keys):
             self._numbers = table_of(self.keys, np.arange(1, len(self.keys) + 1, dtype=float))
         else:
             self._numbers.put(keys, np.arange(first + 1, len(self.keys) + 1, dtype=float))
 
-    def most_used(self, count: int) -> "_Entries":
+    def most_used(self) -> "_Entries":
         """Keep the entries that the most calls have asked for. Earlier calls count for less."""
-        kept, entries = np.sort(np.argsort(self._uses, kind="stable")[::-1][:count]), _Entries()
+        kept, entries = (
+            np.sort(np.argsort(self._uses, kind="stable")[::-1][: 2 * self._most // 3]),
+            _Entries(self._most),
+        )
         entries.add(self.keys[kept], taken(self.table, kept))
         entries._uses[:] = self._uses[kept] // 2
         return entries
@@ -102,17 +104,17 @@ def _fields(table: Any) -> dict[str, Any]:
     return dict(table) if isinstance(table, dict) else table._asdict()
 
 
-def _extended(table: Any, more: Any) -> Any:
+def _extended(table: Any, more: Any, growth: float) -> Any:
     """Append entries, in the spare room behind the table's arrays if there is enough."""
     if not isinstance(more, np.ndarray):
         old, new = {} if table is None else _fields(table), _fields(more)
         if "starts" in old:
             new["starts"] = new["starts"][1:] + old["starts"][-1]
-        return type(more)(**{name: _extended(old.get(name), new[name]) for name in new})
+        return type(more)(**{name: _extended(old.get(name), new[name], growth) for name in new})
     table = more[:0].copy() if table is None else table
     room, size = table.base, len(table) + len(more)
     if room is None or len(room) < size:
-        room = np.empty((2 * size, *more.shape[1:]), more.dtype)
+        room = np.empty((int(growth * size), *more.shape[1:]), more.dtype)
         room[: len(table)] = table
     room[len(table) : size] = more
     return room[:size]

@@ -17,7 +17,7 @@ import regex
 from numpy.typing import NDArray
 
 from respell.arrays import Bools, Doubles, Longs, row_of_each
-from respell.models.adaptive.cache import Cache, taken, text_keys
+from respell.models.adaptive.cache import Cache, taken
 from respell.models.adaptive.edit_model import align
 from respell.models.adaptive.em import NoisyChannel
 from respell.models.adaptive.lexicon import IN_LISTS, IN_TEXT, suffix_classes
@@ -32,7 +32,7 @@ from respell.search.trie import find_words
 from respell.text.casing import lower
 from respell.text.folding import skeleton, strip_marks
 from respell.text.letters import modern_letters, plain_letters, unknown_letters
-from respell.text.table import TokenTable, gather
+from respell.text.table import TokenTable, gather, text_keys
 from respell.text.tokens import is_word
 
 DEFAULT_WEIGHTS = Path(__file__).with_name("caution.json")
@@ -57,6 +57,9 @@ class _Tokens(NamedTuple):
     """As a model with a pack is to see it."""
     kept: NDArray[np.object_]
     """As it stands, in today's letters."""
+    plain_key: Longs
+    small_key: Longs
+    """Of the plain token in lower case."""
     has_old_letters: Bools
     is_alphabetic: Bools
     is_name: Bools
@@ -65,8 +68,9 @@ class _Tokens(NamedTuple):
 
 
 class _Words(NamedTuple):
-    """A row for each old or modern word."""
+    """A row for each modern form."""
 
+    small_key: Longs
     is_word: Bools
     suffix_class: Longs
     was_changed: Bools
@@ -144,7 +148,7 @@ class Caution(NamedTuple):
         """Let `read` propose forms for the plain letters of `table`, and take rash ones back."""
         tokens, settings = _Seen.of(model, table), model.settings.caution
         proposed = read(tokens.plain).without_unused_forms()
-        runners_up = _runners_up(model, tokens.plain, proposed)
+        runners_up = _runners_up(model, tokens, proposed)
         changes = _changes(model, tokens, proposed.replaced(runners_up), self.ages)
         values = np.stack([changes.features[name] for name in self.ranker.features], axis=1)
         rows = np.arange(len(values) + 1)
@@ -181,7 +185,7 @@ class Caution(NamedTuple):
         """Return the changes that `read` would weigh, and the forms that they lead to."""
         tokens = _Seen.of(model, table)
         proposed = read(tokens.plain)
-        proposed = proposed.replaced(_runners_up(model, tokens.plain, proposed))
+        proposed = proposed.replaced(_runners_up(model, tokens, proposed))
         return _changes(model, tokens, proposed, self.ages), proposed
 
     def after(
@@ -209,7 +213,7 @@ class _Seen(NamedTuple):
 
     @classmethod
     def of(cls, model: Speller, table: TokenTable) -> "_Seen":
-        types = model.caution_caches.tokens.of_texts(table.strings, partial(_of_tokens, model))
+        types = model.caution_caches.tokens.of_texts(table, partial(_of_tokens, model))
         return cls(table, table.with_strings(types.plain.tolist()), types)
 
 
@@ -236,29 +240,30 @@ def _of_tokens(model: Speller, tokens: list[str]) -> _Tokens:
         is_unread[number] = bool(unknown_letters(tokens[number]))
     is_name = np.array([token.istitle() and "ſ" not in token for token in tokens], np.bool_)
     texts = np.array(plain, object), np.array(kept, object)
-    return _Tokens(*texts, is_old, is_alphabetic, is_name, has_vowel_mark, is_unread)
+    keys = text_keys(plain), text_keys([lower(token, language) for token in plain])
+    return _Tokens(*texts, *keys, is_old, is_alphabetic, is_name, has_vowel_mark, is_unread)
 
 
-def _words(model: Speller, words: Sequence[str]) -> _Words:
+def _words(model: Speller, proposed: Predictions) -> _Words:
     def work_out(new: list[str]) -> _Words:
-        forms = _encoded(model, [lower(word, model.language) for word in new])
-        keys, prior = keys_of(forms), model.channel.generator.prior
+        small = [lower(word, model.language) for word in new]
+        keys, prior = keys_of(forms := _encoded(model, small)), model.channel.generator.prior
         was_changed = prior.historical.of(keys) > prior.pairs.of(joined(keys, keys))
-        return _Words(np.array(list(map(is_word, new)), bool), _classes(model, forms), was_changed)
+        are_words = np.array(list(map(is_word, new)), np.bool_)
+        return _Words(text_keys(small), are_words, _classes(model, forms), was_changed)
 
-    return model.caution_caches.words.of_texts(words, work_out)
+    return model.caution_caches.words.of_texts(proposed, work_out)
 
 
-def _runners_up(model: Speller, plain: TokenTable, proposed: Predictions) -> dict[int, Prediction]:
+def _runners_up(model: Speller, tokens: _Seen, proposed: Predictions) -> dict[int, Prediction]:
     """Find the doubtful words that stay although the pack has seen them changed, such as `then`.
 
     Each gets its likeliest other form, so that its context has a second look too.
     """
     settings, runners_up = model.settings.caution, {}
-    in_small = partial(lower, language=model.language)
-    stays = proposed.agree(plain, proposed.confidences < settings.beyond_doubt, in_small)
-    forms, _, form = proposed.pairs(plain, stays)
-    for token in np.flatnonzero(stays)[_words(model, forms).was_changed[form]].tolist():
+    forms, is_doubtful = _words(model, proposed), proposed.confidences < settings.beyond_doubt
+    stays = forms.small_key[proposed.forms] == tokens.types.small_key[tokens.table.types]
+    for token in np.flatnonzero(is_doubtful & stays & forms.was_changed[proposed.forms]).tolist():
         word, confidence, others = proposed[token]
         if others and others[0].probability >= settings.least_runner_up:
             (second, probability), first = others[0], Alternative(word, confidence or 0.0)
@@ -279,27 +284,29 @@ def _changes(
 ) -> Changes:
     """Find and describe the changes. All but their context is worked out once a pair of types."""
     table, plain, types = tokens
-    old_keys, new_keys = _keys(plain, proposed)
-    differs = old_keys != new_keys
-    heads = np.flatnonzero(~differs | (new_keys != text_keys([""])))
-    ends = np.append(heads[1:], len(table))[: len(heads)]
-    differs &= ~proposed.agree(plain, differs, partial(lower, language=model.language))
+    old_keys, new_keys = types.plain_key[table.types], proposed.keys[proposed.forms]
+    heads = np.flatnonzero((old_keys == new_keys) | (new_keys != text_keys([""])))
+    ends, forms = np.append(heads[1:], len(table))[: len(heads)], _words(model, proposed)
+    differs = types.small_key[table.types] != forms.small_key[proposed.forms]
     is_changed = differs[heads] | (ends - heads > 1)
     places, ends = heads[is_changed], ends[is_changed]
-    olds, merges = gather(plain.strings, plain.types[places]), np.flatnonzero(ends - places > 1)
-    for merge in merges.tolist():
-        olds[merge] = " ".join(plain.texts(places[merge], ends[merge]))
-    old_keys[places[merges]] = text_keys(gather(olds, merges))
+
+    def olds(changes: Longs) -> list[str]:
+        texts = gather(plain.strings, plain.types[places[changes]])
+        for at in np.flatnonzero((ends - places)[changes] > 1).tolist():
+            texts[at] = " ".join(plain.texts(places[changes[at]], ends[changes[at]]))
+        return texts
 
     def of_pairs(new: Longs) -> dict[str, Any]:
-        news = gather(proposed.strings, proposed.forms[places[new]])
-        return _of_pairs(model, gather(olds, new), news)
+        return _of_pairs(model, olds(new), gather(proposed.strings, proposed.forms[places[new]]))
 
+    merges = np.flatnonzero(ends - places > 1)
+    old_keys[places[merges]] = text_keys(olds(merges))
     keys = joined(old_keys[places], new_keys[places])
     features = taken(*model.caution_caches.changes.find(keys, of_pairs))
     is_labelled = features.pop("labelled") > 0
     is_respaced = features.pop("respaced") > 0
-    before, after = _neighbours(model, table, proposed, places, ends)
+    before, after = _neighbours(forms, table, proposed, places, ends)
     for name in ("old", "new"):
         classes = features.pop(f"{name}_class")
         features[f"{name}_left"] = _association(model, before, classes)
@@ -333,16 +340,10 @@ def _changes(
     return Changes(places, ends, features, is_labelled, is_respaced, likelihoods)
 
 
-def _keys(table: TokenTable, predictions: Predictions) -> tuple[Longs, Longs]:
-    """Return the keys of each token and of its form."""
-    return text_keys(table.strings)[table.types], text_keys(predictions.strings)[predictions.forms]
-
-
 def _neighbours(
-    model: Speller, table: TokenTable, proposed: Predictions, places: Longs, ends: Longs
+    forms: _Words, table: TokenTable, proposed: Predictions, places: Longs, ends: Longs
 ) -> tuple[Longs, Longs]:
     """Return the suffix class of the word before each change, and of the word after it."""
-    forms = _words(model, proposed.strings)
     words = np.concatenate([[-1], np.flatnonzero(forms.is_word[proposed.forms]), [len(table)]])
     sentence = np.append(row_of_each(table.sentence_starts), -1)
     tokens = words[np.stack([np.searchsorted(words, places) - 1, np.searchsorted(words, ends)])]
@@ -450,8 +451,11 @@ def _taken_back(
     sentence, words keep their case too.
     """
     (table, plain, types), is_refused = tokens, ~np.isnan(doubt)
-    is_kept = is_refused | np.equal(*_keys(plain, proposed))
-    is_kept |= proposed.agree(plain, is_modern & ~is_kept, str.lower)
+    is_kept = is_refused | (types.plain_key[table.types] == proposed.keys[proposed.forms])
+    news, olds, pair = proposed.pairs(plain, unsettled := is_modern & ~is_kept)
+    is_kept[unsettled] = np.equal(*(text_keys([x.lower() for x in xs]) for xs in (news, olds)))[
+        pair
+    ]
     forms = np.where(is_kept, len(proposed.strings) + table.types, proposed.forms)
     # So is a name such as `Yıldız` in a modern sentence.
     forms[is_kept & is_modern & types.is_name[table.types]] += len(table.strings)

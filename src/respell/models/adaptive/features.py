@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from respell.arrays import Bytes, Doubles, Floats, Longs
+from respell.arrays import Bytes, Doubles, Floats, Longs, starts_of
 from respell.kernels import leaf_kernel
 from respell.models.adaptive import candidates
+from respell.models.adaptive.cache import Cache, taken
 from respell.models.adaptive.candidates import Candidates
 from respell.models.adaptive.em import (
     NoisyChannel,
@@ -30,11 +31,12 @@ from respell.models.adaptive.lexicon import (
     suffix_classes,
 )
 from respell.models.adaptive.settings import AdaptiveSettings
-from respell.models.adaptive.text import Text
+from respell.models.adaptive.text import EDGE, Text
 from respell.search.count_table import CountTable, count_of, expect, joined, pair_key
 
 Named = dict[str, Doubles | Floats | float]
 """A feature has a value for each candidate or cell, or one for all."""
+_MOST_NEIGHBOURS = 60_000
 Notes = dict[str, Any]
 """Arrays with a value for each candidate, which the features in context are made from."""
 
@@ -86,41 +88,30 @@ class PairCounts(NamedTuple):
         return cls(together, bloom, alone, float(max(total, 1)), smoothing)
 
 
-def count_pairs(model: NoisyChannel, settings: AdaptiveSettings) -> dict[str, PairCounts]:
-    """Return the pairs of modern endings, of labels and of guesses."""
-    usages = {"labels": model.labels, "guesses": model.guesses}
-    return {"endings": PairCounts.of(*model.suffix_lm, settings.lexicon.suffix_smoothing)} | {
-        name: PairCounts.of(x.bigrams, x.modern, x.tokens, settings.collocation_smoothing)
-        for name, x in usages.items()
-    }
+class PairBatch(NamedTuple):
+    """Some words, each beside the likeliest form of its left neighbour, or of its right one."""
+
+    model: NoisyChannel
+    counts: dict[str, PairCounts]
+    key: Longs
+    """For each candidate, as the notes are."""
+    notes: Notes
+    firsts: Longs
+    """For each word, its first candidate."""
+    starts: Longs
+    """Where each word's cells start."""
+    neighbours: Longs
+    """For each word, a candidate, or -1 at the edge of a sentence."""
+    is_left: bool
 
 
 class TextBatch(NamedTuple):
     """A text, as the noisy channel reads it under the bigram model."""
 
-    model: NoisyChannel
-    pairs: dict[str, PairCounts]
     key: Longs
-    """For each candidate, as the notes are."""
     notes: Notes
     text: Text
     posteriors: Posteriors
-    guesses: Longs
-    """For each token, its likeliest candidate."""
-
-    @classmethod
-    def of(
-        cls,
-        model: NoisyChannel,
-        pairs: dict[str, PairCounts],
-        key: Longs,
-        notes: Notes,
-        text: Text,
-        posteriors: Posteriors,
-    ) -> "TextBatch":
-        """Add the guesses."""
-        guesses = posteriors.candidate[best_cells(posteriors.log_posterior, posteriors.starts)]
-        return cls(model, pairs, key, notes, text, posteriors, guesses)
 
 
 class Evidence:
@@ -131,7 +122,11 @@ class Evidence:
         return {}
 
     def notes(self, batch: TypeBatch) -> Notes:
-        """Work out, also once a type, what `of_cells` needs to know of each row."""
+        """Work out, also once a type, what the next two need to know of each row."""
+        return {}
+
+    def of_pairs(self, batch: PairBatch) -> dict[str, Floats]:
+        """Score each candidate beside a neighbour. Each name gets `_left` or `_right` added."""
         return {}
 
     def of_cells(self, batch: TextBatch) -> Named:
@@ -149,9 +144,49 @@ def notes(batch: TypeBatch) -> Notes:
     return {name: x for source in SOURCES for name, x in source.notes(batch).items()}
 
 
-def of_cells(batch: TextBatch) -> Named:
-    """Gather all the evidence that depends on the context."""
-    return {name: x for source in SOURCES for name, x in source.of_cells(batch).items()}
+class _Cells(NamedTuple):
+    starts: Longs
+    values: dict[str, Floats]
+
+
+class Contexts:
+    """Gathers all the evidence that depends on the context, and remembers that of pairs."""
+
+    def __init__(self, model: NoisyChannel, settings: AdaptiveSettings) -> None:
+        usages, smoothing = (
+            {"labels": model.labels, "guesses": model.guesses},
+            settings.collocation_smoothing,
+        )
+        self._model, self._pairs = model, [Cache[_Cells](_MOST_NEIGHBOURS) for _ in range(2)]
+        self._counts = {
+            "endings": PairCounts.of(*model.suffix_lm, settings.lexicon.suffix_smoothing)
+        }
+        for name, usage in usages.items():
+            self._counts[name] = PairCounts.of(usage.bigrams, usage.modern, usage.tokens, smoothing)
+
+    def of_cells(self, batch: TextBatch) -> Named:
+        """Return the features of each candidate of each token."""
+        features = {name: x for source in SOURCES for name, x in source.of_cells(batch).items()}
+        starts, candidate, log_posterior, _ = batch.posteriors
+        before, after = batch.text.neighbours(candidate[best_cells(log_posterior, starts)] + 1)
+        left, right = self._beside(batch, before - 1, True), self._beside(batch, after - 1, False)
+        for name in left:
+            features[f"{name}_left"], features[f"{name}_right"] = left[name], right[name]
+        return features
+
+    def _beside(self, batch: TextBatch, neighbours: Longs, is_left: bool) -> dict[str, Floats]:
+        firsts = batch.posteriors.candidate[batch.posteriors.starts[:-1]]
+
+        def work_out(new: Longs) -> _Cells:
+            starts = starts_of(np.diff(batch.posteriors.starts)[new])
+            words = firsts[new], starts, neighbours[new], is_left
+            pairs = PairBatch(self._model, self._counts, batch.key, batch.notes, *words)
+            return _Cells(
+                starts, {k: x for each in SOURCES for k, x in each.of_pairs(pairs).items()}
+            )
+
+        keys = joined(np.where(neighbours < 0, EDGE, batch.key[neighbours]), batch.key[firsts])
+        return taken(*self._pairs[is_left].find(keys, work_out)).values
 
 
 def stacked(features: Named, names: Sequence[str], size: int) -> Floats:
@@ -179,9 +214,8 @@ def extract(
     """Describe a text whose types are the columns of `table`, for a ranker to learn from."""
     types = TypeBatch.of(model, table, settings)
     posteriors = token_posteriors(table, types.type_posterior, model.bigram, text)
-    pairs = count_pairs(model, settings)
-    batch = TextBatch.of(model, pairs, table.key, notes(types), text, posteriors)
-    own, contextual, cells = of_candidates(types), of_cells(batch), batch.posteriors.candidate
+    batch, cells = TextBatch(table.key, notes(types), text, posteriors), posteriors.candidate
+    own, contextual = of_candidates(types), Contexts(model, settings).of_cells(batch)
     values = np.empty((len(cells), len(own) + len(contextual)), np.float32)
     values[:, : len(own)] = stacked(own, list(own), len(table.key)).T.copy().take(cells, axis=0)
     values[:, len(own) :] = stacked(contextual, list(contextual), len(cells)).T
@@ -321,9 +355,9 @@ class SuffixClasses(Evidence):
         classes = suffix_classes(table.forms, table.word, probability, batch.settings.lexicon)
         return {"class": classes, "endings": batch.model.suffix_lm.singles.of(classes)}
 
-    def of_cells(self, batch: TextBatch) -> Named:
-        """Return the pointwise mutual information with each neighbour."""
-        return _associations("endings", batch, batch.notes["class"])
+    def of_pairs(self, batch: PairBatch) -> dict[str, Floats]:
+        """Return the pointwise mutual information with the neighbour."""
+        return {"endings": _association(batch, "endings", batch.notes["class"])}
 
 
 class Collocations(Evidence):
@@ -336,11 +370,14 @@ class Collocations(Evidence):
         guessed = guesses.modern.of(table.key) - guesses.pairs.of(pairs)
         return {"pair": pairs, "labels": labels.modern.of(table.key), "guesses": guessed}
 
-    def of_cells(self, batch: TextBatch) -> Named:
-        """Return the pointwise mutual information with each neighbour."""
-        own = batch.notes["pair"], batch.model.guesses.with_before, batch.model.guesses.with_after
-        of_labels = _associations("labels", batch, batch.key)
-        return of_labels | _associations("guesses", batch, batch.key, own)
+    def of_pairs(self, batch: PairBatch) -> dict[str, Floats]:
+        """Return the pointwise mutual information with the neighbour."""
+        guesses = batch.model.guesses
+        own = guesses.with_before if batch.is_left else guesses.with_after, batch.notes["pair"]
+        return {
+            "labels": _association(batch, "labels", batch.key),
+            "guesses": _association(batch, "guesses", batch.key, own),
+        }
 
 
 SOURCES: list[Evidence] = [
@@ -360,28 +397,17 @@ class _Forms(NamedTuple):
     """Under this key are the counts that are to be left out."""
 
 
-def _associations(
-    name: str,
-    batch: TextBatch,
-    keys: Longs,
-    own: tuple[Longs, CountTable, CountTable] | None = None,
-) -> Named:
-    """Compare how often each cell was seen beside its neighbours' guesses with chance."""
-    counts, features = batch.pairs[name], Named()
-    if len(counts.together.keys) == 1:
-        return {f"{name}_left": 0.0, f"{name}_right": 0.0}
-    own_keys, *left_outs = own or (keys, _NOTHING, _NOTHING)
-    forms, starts = _Forms(keys, batch.notes[name], own_keys), batch.posteriors.starts
-    firsts = batch.posteriors.candidate[starts[:-1]]
-    ratios, room = np.empty(starts[-1]), np.empty((starts[-1], 3), np.int64)
-    sides = zip(
-        ("left", "right"), batch.text.neighbours(keys[batch.guesses]), left_outs, strict=True
-    )
-    for side, neighbours, left_out in sides:
-        beside = neighbours, counts.alone.of(neighbours), side == "left"
-        _fill_ratios(counts, left_out, forms, *beside, firsts, starts, room, ratios)
-        features[f"{name}_{side}"] = np.log(ratios, out=ratios).astype(np.float32)
-    return features
+def _association(
+    batch: PairBatch, name: str, keys: Longs, own: tuple[CountTable, Longs] | None = None
+) -> Floats:
+    """Compare how often each cell was seen beside its neighbour with chance."""
+    counts, (left_out, own_keys) = batch.counts[name], own or (_NOTHING, keys)
+    forms = _Forms(keys, batch.notes[name], own_keys)
+    neighbours = np.where(batch.neighbours < 0, EDGE, keys[batch.neighbours])
+    beside = neighbours, counts.alone.of(neighbours), batch.is_left
+    ratios, room = np.empty(batch.starts[-1]), np.empty((batch.starts[-1], 3), np.int64)
+    _fill_ratios(counts, left_out, forms, *beside, batch.firsts, batch.starts, room, ratios)
+    return np.log(ratios, out=ratios).astype(np.float32)
 
 
 @leaf_kernel

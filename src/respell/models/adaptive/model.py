@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from respell.arrays import Bools, starts_of
+from respell.models.adaptive.cache import Cache
 from respell.models.adaptive.caution import Caution, CautionCaches, Changes
 from respell.models.adaptive.em import NoisyChannel
 from respell.models.adaptive.lexicon import Frequencies
@@ -78,7 +79,7 @@ class AdaptiveModel:
     def _make_caches(self) -> None:
         self._frequencies = Frequencies(self._channel.generator.lexicon)
         parts = self.language, self.alphabet, self._channel, self._ranker, self.settings
-        self._text_ranker = TextRanker(*parts)
+        self._text_ranker, self._fixed_tokens = TextRanker(*parts), Cache[Bools](_BATCH_TOKENS)
         self.conventions, self.caution = self._conventions, self._caution
 
     @property
@@ -109,7 +110,14 @@ class AdaptiveModel:
         return model
 
     def __getstate__(self) -> dict[str, Any]:
-        caches = "_frequencies", "_text_ranker", "_spans", "_case_caches", "caution_caches"
+        caches = (
+            "_frequencies",
+            "_text_ranker",
+            "_fixed_tokens",
+            "_spans",
+            "_case_caches",
+            "caution_caches",
+        )
         return {name: value for name, value in vars(self).items() if name not in caches}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -215,8 +223,11 @@ class AdaptiveModel:
 
     def _one_to_one(self, tokens: TokenTable, ranking: Ranking | None) -> tuple[Predictions, Bools]:
         """Return each token's prediction, and whether it is free of a fixed label."""
-        lowered = (lower(token, self.language) for token in tokens.strings if self._fixed)
-        fixed = {n: self._fixed[word] for n, word in enumerate(lowered) if word in self._fixed}
+        is_fixed = self._fixed_tokens.of_texts(tokens, self._find_fixed)
+        fixed = {
+            n: self._fixed[lower(tokens.strings[n], self.language)]
+            for n in np.flatnonzero(is_fixed).tolist()
+        }
         strings, confidences = list(tokens.strings), np.ones(len(tokens.strings))
         is_free = np.ones(len(strings), np.bool_)
         for number, (word, confidence, _) in fixed.items():
@@ -225,7 +236,10 @@ class AdaptiveModel:
         if ranking is None:
             return Predictions(strings, tokens.types, confidences), is_free
 
-        ranked, words = ranking.predictions(self.alphabet), np.flatnonzero(is_free[ranking.places])
+        ranked, words = (
+            self._text_ranker.predictions(ranking),
+            np.flatnonzero(is_free[ranking.places]),
+        )
         forms, word_at = tokens.types.copy(), np.full(len(tokens), -1)
         places = ranking.places[words]
         forms[places], word_at[places] = len(strings) + ranked.forms[words], words
@@ -235,6 +249,9 @@ class AdaptiveModel:
             return () if word_at[token] < 0 else ranked.alternatives(word_at[token])
 
         return Predictions([*strings, *ranked.strings], forms, confidences, alternatives), is_free
+
+    def _find_fixed(self, tokens: Sequence[str]) -> Bools:
+        return np.array([lower(token, self.language) in self._fixed for token in tokens], np.bool_)
 
     def _read_batch(self, tokens: TokenTable) -> Predictions:
         ranking = self.rank(tokens)

@@ -13,14 +13,8 @@ import numpy as np
 from respell.arrays import Bools, Doubles, Floats, Longs, gather_rows, starts_of
 from respell.errors import RespellError
 from respell.files import atomic_write
-from respell.kernels import inline_kernel, leaf_kernel
-from respell.models.adaptive.em import (
-    Posteriors,
-)
-from respell.models.adaptive.features import (
-    Named,
-    stacked,
-)
+from respell.kernels import inline_kernel, leaf_kernel, prefetch, summing_kernel
+from respell.models.adaptive.features import Named, stacked
 from respell.models.adaptive.settings import AdaptationSettings, RankerSettings
 
 FORMAT_VERSION = 1
@@ -28,6 +22,8 @@ DEFAULT_WEIGHTS = Path(__file__).with_name("ranker.json")
 
 # So many cells go through the network at a time, and their features fit the nearest cache.
 _BLOCK = 256
+_AT_ONCE = 9
+"""How many features `_score_cells` adds: all of today's that depend on the context."""
 
 
 class Network(NamedTuple):
@@ -68,16 +64,33 @@ class Ranker(NamedTuple):
 
     def of_types(self, features: Named, size: int) -> Floats:
         """Return a row for each candidate: each unit's sum over what depends on the word alone."""
-        units, _ = _forward(self.network, *self._inputs(features, size))
-        return units.T.copy()
+        rows = self._rows(features)
+        values = stacked(features, [self.features[row] for row in rows], size)
+        values = _standardized(values, self.network, rows)
+        return _forward(self.network, self.network.weights[rows], values)[0].T.copy()
 
-    def rank(self, units: Floats, features: Named, posteriors: Posteriors) -> Doubles:
-        """Add the features in context, and return the probability that each cell is right."""
-        cells, outputs = posteriors.candidate, self.network.weights[-1]
-        scores, room = np.zeros(len(cells)), np.empty((1, _BLOCK), np.float32)
-        _add_inputs(units, cells, *self._inputs(features, len(cells)), room, outputs, scores)
-        _softmax_with_none(scores, posteriors.starts)
-        return scores
+    def odds(self, units: Floats, cells: Longs, features: Named) -> Doubles:
+        """Add the features in context, and return each cell's odds against "none of these".
+
+        `cells` are rows of `units`, which `of_types` made.
+        """
+        (mean, scale, weights), rows = self.network, self._rows(features)
+        scaled = weights[rows] * scale[rows, None]
+        offsets = -(mean[rows, None] * scaled).sum(axis=0)
+        values = [_for_each(features[self.features[row]], len(cells)) for row in rows]
+        for more, of_units in zip(values[_AT_ONCE:], scaled[_AT_ONCE:], strict=True):
+            units, cells = units[cells] + np.outer(more, of_units), np.arange(len(cells))
+        padded = np.zeros((_AT_ONCE + 3, len(offsets)), np.float32)
+        padded[: min(len(rows), _AT_ONCE)], padded[-3], padded[-1] = (
+            scaled[:_AT_ONCE],
+            offsets,
+            weights[-1],
+        )
+        padded[-2, 0] = np.finfo(np.float32).min
+        values += [np.zeros(len(cells), np.float32)] * (_AT_ONCE - len(rows))
+        scores = np.empty(len(cells))
+        _score_cells(units, cells, tuple(values[:_AT_ONCE]), padded, scores)
+        return np.exp(scores, out=scores)
 
     def require(self, names: Iterable[str]) -> None:
         """Refuse to work without all the features that the network reads."""
@@ -85,10 +98,30 @@ class Ranker(NamedTuple):
             cause = f"the ranker reads {', '.join(sorted(missing))}, which this respell lacks"
             raise RespellError(cause, fix="Upgrade respell, or train the model again.")
 
-    def _inputs(self, features: Named, size: int) -> tuple[Floats, Floats]:
-        rows = [row for row, name in enumerate(self.features) if name in features]
-        values = stacked(features, [self.features[row] for row in rows], size)
-        return self.network.weights[rows], _standardized(values, self.network, rows)
+    def _rows(self, features: Named) -> list[int]:
+        return [row for row, name in enumerate(self.features) if name in features]
+
+
+def _for_each(feature: Doubles | Floats | float, size: int) -> Floats:
+    return np.asarray(feature, np.float32) if np.ndim(feature) else np.full(size, feature, "f4")
+
+
+@summing_kernel
+def _score_cells(
+    units: Floats, cells: Longs, values: tuple[Floats, ...], weights: Floats, scores: Doubles
+) -> None:
+    """`weights` has a row for each of the values, then the units' offsets, floors and outputs."""
+    x0, x1, x2, x3, x4, x5, x6, x7, x8 = values
+    for cell in range(len(cells)):
+        prefetch(units, cells[min(cell + 24, len(cells) - 1)] * units.shape[1])
+        row, score = np.uint64(cells[cell]), np.float32(0)
+        for u in range(np.uint64(units.shape[1])):  # Signed indices would be tested one by one.
+            total = units[row, u] + weights[9, u]
+            total += x0[cell] * weights[0, u] + x1[cell] * weights[1, u] + x2[cell] * weights[2, u]
+            total += x3[cell] * weights[3, u] + x4[cell] * weights[4, u] + x5[cell] * weights[5, u]
+            total += x6[cell] * weights[6, u] + x7[cell] * weights[7, u] + x8[cell] * weights[8, u]
+            score += (total if total > weights[10, u] else weights[10, u]) * weights[11, u]
+        scores[cell] = min(score, 700.0)
 
 
 def rank(network: Network, features: Floats, starts: Longs) -> Doubles:
@@ -108,34 +141,26 @@ def _forward(network: Network, weights: Floats, values: Floats) -> tuple[Floats,
     """Return a row of sums for each unit, and the scores. `values` has a row for each feature."""
     (biases, outputs), size = network.weights[-2:], values.shape[1]
     units, scores = np.empty((len(biases), size), np.float32), np.zeros(size)
-    _add_inputs(biases[None], np.zeros(size, np.int64), weights, values, units, outputs, scores)
+    _add_inputs(biases, weights, values, units, outputs, scores)
     return units, scores
 
 
 @leaf_kernel
 def _add_inputs(
-    initial: Floats,
-    rows: Longs,
-    weights: Floats,
-    values: Floats,
-    units: Floats,
-    outputs: Floats,
-    scores: Doubles,
+    biases: Floats, weights: Floats, values: Floats, units: Floats, outputs: Floats, scores: Doubles
 ) -> None:
-    """Start each cell from its row of `initial`, add its weighted values, and score it.
+    """Sum each cell's weighted values in `units`, and score it.
 
-    The sums are kept in `units`, if that has room for all. Features are added in their order, so
-    that no result depends on the batch, as it would in a matrix product.
+    Features are added in their order, so that no result depends on the batch, as it would in a
+    matrix product.
     """
-    is_kept = units.shape[0] == len(outputs) and units.shape[1] == len(scores)
     for first in range(0, len(scores), _BLOCK):
         block = slice(first, first + _BLOCK)
-        chosen, total = rows[block], scores[block]
+        total = scores[block]
         for unit in range(len(outputs)):
-            sums = units[unit][block] if is_kept else units[0][: len(total)]
-            output = outputs[unit]
+            sums, bias, output = units[unit][block], biases[unit], outputs[unit]
             for cell in range(len(sums)):
-                sums[cell] = initial[np.uint64(chosen[cell]), unit]
+                sums[cell] = bias
             _add_weighted(sums, weights, unit, values, block)
             least = np.float32(-np.inf if unit == 0 else 0)
             for cell in range(len(sums)):

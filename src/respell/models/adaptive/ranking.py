@@ -5,10 +5,11 @@ from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from respell.arrays import Bools, Doubles, Floats, Ints, Longs, gather_rows, row_of_each
 from respell.models.adaptive import features
-from respell.models.adaptive.cache import Cache, text_keys
+from respell.models.adaptive.cache import Cache
 from respell.models.adaptive.candidates import (
     DISTANCE,
     SEPARATORS,
@@ -20,7 +21,7 @@ from respell.models.adaptive.candidates import (
     log_normalized,
 )
 from respell.models.adaptive.em import NoisyChannel, Posteriors, top_cells
-from respell.models.adaptive.features import Notes, TextBatch, TypeBatch
+from respell.models.adaptive.features import Contexts, Notes, TextBatch, TypeBatch
 from respell.models.adaptive.ranker import Ranker
 from respell.models.adaptive.settings import AdaptiveSettings
 from respell.models.adaptive.text import Alphabet, Text
@@ -154,14 +155,6 @@ class Ranking(NamedTuple):
     """For each word, its likeliest rows of the table."""
     probability: Doubles
 
-    def predictions(self, alphabet: Alphabet) -> Predictions:
-        """Return each word's prediction."""
-        best, forms = np.unique(self.rows[:, 0], return_inverse=True)
-        strings = alphabet.decode_all(select(self.table.forms, best))
-        decode = cache(partial(alphabet.decode, self.table.forms))
-        alternatives = partial(_alternatives, decode, self.rows[:, 1:], self.probability[:, 1:])
-        return Predictions(strings, forms, self.probability[:, 0], alternatives)
-
     def shortlist(self) -> Shortlist:
         """Return each word's likeliest forms."""
         rows, probability = self.rows[:, :FORMS], self.probability[:, :FORMS]
@@ -219,8 +212,9 @@ class TextRanker:
     ) -> None:
         self._language, self._alphabet = language, alphabet
         self._channel, self._ranker, self._settings = channel, ranker, settings
-        self.finder, self._pairs = CandidateFinder(channel), features.count_pairs(channel, settings)
+        self.finder, self._contexts = CandidateFinder(channel), Contexts(channel, settings)
         self._tokens = Cache[_Spellings](_MOST_TOKENS)
+        self._texts = Cache[NDArray[np.object_]](_MOST_TOKENS)
         self._types = Cache[_RankedTypes](_MOST_RANKED_TYPES)
         self._steps = Cache[Arcs](_MOST_STEPS)
         self._names: tuple[str, ...] = ()
@@ -228,7 +222,7 @@ class TextRanker:
     def rank(self, tokens: TokenTable, threads: int) -> Ranking | None:
         """Rank the candidates of a table's words, if it has any."""
         spellings, entries = self._tokens.find(
-            text_keys(tokens.strings), lambda new: self._spell(gather(tokens.strings, new))
+            tokens.keys, lambda new: self._spell(gather(tokens.strings, new))
         )
         is_word = spellings.is_word[entries]
         words, places = entries[is_word], np.flatnonzero(is_word[tokens.types])
@@ -242,12 +236,25 @@ class TextRanker:
         text = Text(types, np.searchsorted(places, tokens.sentence_starts))
         posteriors = self._posteriors(table, scores.type_posterior, columns, text)
         text = text._replace(types=columns[types])
-        batch = TextBatch.of(self._channel, self._pairs, table.key, scores.notes, text, posteriors)
-        in_context = features.of_cells(batch)
+        in_context = self._contexts.of_cells(TextBatch(table.key, scores.notes, text, posteriors))
         self._ranker.require([*self._names, *in_context])
-        cells = self._ranker.rank(scores.units, in_context, posteriors)
-        best, probability = top_cells(cells, posteriors.starts, 1 + MOST_ALTERNATIVES)
+        odds = self._ranker.odds(scores.units, posteriors.candidate, in_context)
+        best, probability = top_cells(odds, posteriors.starts, 1 + MOST_ALTERNATIVES)
+        probability /= 1 + np.add.reduceat(odds, posteriors.starts[:-1])[:, None]
         return Ranking(table, evidence, text, places, posteriors.candidate[best], probability)
+
+    def predictions(self, ranking: Ranking) -> Predictions:
+        """Return each word's prediction."""
+        (table, _, _, _, rows, probability), alphabet = ranking, self._alphabet
+        texts, entries = self._texts.find(
+            table.key[rows[:, 0]],
+            lambda new: np.array(alphabet.decode_all(select(table.forms, rows[new, 0])), object),
+        )
+        is_used = np.bincount(entries) > 0
+        strings, forms = texts[: len(is_used)][is_used].tolist(), (np.cumsum(is_used) - 1)[entries]
+        decode = cache(partial(alphabet.decode, table.forms))
+        alternatives = partial(_alternatives, decode, rows[:, 1:], probability[:, 1:])
+        return Predictions(strings, forms, probability[:, 0], alternatives)
 
     def _spell(self, tokens: Sequence[str]) -> _Spellings:
         words = (self._alphabet.encode_nearest(lower(token, self._language)) for token in tokens)

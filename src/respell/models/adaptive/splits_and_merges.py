@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from respell.arrays import Bools, Doubles, Floats, Longs, gather_rows, row_of_each, starts_of
-from respell.kernels import inline_kernel, leaf_kernel
+from respell.kernels import inline_kernel, leaf_kernel, prefetch
 from respell.models.adaptive.cache import Cache, taken
 from respell.models.adaptive.em import (
     NoisyChannel,
@@ -448,6 +448,11 @@ def _fill_runs(
 ) -> None:
     """Each token has three options: itself, its best form, and in a run of two its next best."""
     for first in range(len(joinable) - 1):
+        # The trie is far larger than the processor's cache.
+        prefetch(index.trie.child_starts, nodes[1, min(first + 8, len(joinable) - 1)])
+        soon = max(nodes[1, min(first + 4, len(joinable) - 1)], ROOT)
+        prefetch(index.trie.symbols, index.trie.child_starts[soon])
+        prefetch(index.trie.child_starts, index.trie.child_starts[soon])
         if not joinable[first + 1]:
             continue
         more = 2 if first + 2 < len(joinable) and joinable[first + 2] else 1

@@ -12,7 +12,7 @@ Word lists and files in lower case tell nothing of case, so with only those the 
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache, lru_cache, partial
+from functools import lru_cache, partial
 from math import log
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ from numpy.typing import NDArray
 from respell.arrays import Bools, Doubles, Longs, row_of_each
 from respell.documents.pairs import Pair
 from respell.kernels import leaf_kernel
-from respell.models.adaptive.cache import Cache, text_keys
+from respell.models.adaptive.cache import Cache
 from respell.models.adaptive.lexicon import Lexicon, frequencies
 from respell.models.adaptive.settings import DEFAULTS, CaseSettings
 from respell.models.adaptive.text import Alphabet
@@ -30,9 +30,9 @@ from respell.models.base import Alternative
 from respell.models.predictions import Predictions
 from respell.modern.cased_text import CAPITAL, CasedText
 from respell.search.count_table import CountTable, count_keys, count_of, grouped, joined
-from respell.search.strings import Strings, cut_out, key_of, keys_of, select, span
+from respell.search.strings import Strings, cut_out, key_of, keys_of, pack, select, span
 from respell.text.casing import capitalized, lower, restore_case
-from respell.text.table import TokenTable, gather
+from respell.text.table import TokenTable, gather, text_keys
 from respell.text.tokens import is_spelled
 
 NEIGHBOUR_CLASSES = NO_NEIGHBOUR, _SMALL_WORD, _CAPITALIZED_WORD = 0, 1, 2
@@ -41,8 +41,6 @@ NEIGHBOUR_CLASSES = NO_NEIGHBOUR, _SMALL_WORD, _CAPITALIZED_WORD = 0, 1, 2
 _LONGEST_ENDING = 8
 """Part of the format of `Capitals`, which is saved without settings."""
 _CERTAIN = 100.0
-# The alternatives of so many tokens are looked up together, when one of them is asked for.
-_CHUNK = 128
 _MOST_REMEMBERED = 40_000
 
 
@@ -318,6 +316,7 @@ class CaseCaches:
             Cache[_Forms](_MOST_REMEMBERED),
             Cache[_Sources](_MOST_REMEMBERED),
         )
+        self.words: dict[str, Word | None] = {}
         self.cased = Cache[NDArray[np.object_]](_MOST_REMEMBERED)
 
 
@@ -336,9 +335,10 @@ class Truecaser(NamedTuple):
     def look_up(self, forms: Iterable[str]) -> dict[str, Word]:
         """Describe each word of the forms that the alphabet can spell."""
         words = list(set(" ".join(forms).split())) if self.capitals.knows_words else []
-        if not words:
+        spelled = {word: symbols for word in words if (symbols := self.alphabet.encode(word))}
+        if not spelled:
             return {}
-        strings, kept = self.alphabet.encode_all(words)
+        strings = pack(list(spelled.values()))
         keys, odds = keys_of(strings), self.capitals.of(strings)
         columns = (
             odds,
@@ -346,13 +346,24 @@ class Truecaser(NamedTuple):
             frequencies(self.lexicon, strings) > self.settings.function_word,
         )
         described = map(Word._make, zip(*(column.tolist() for column in columns), strict=True))
-        return dict(zip(gather(words, kept), described, strict=True))
+        return dict(zip(spelled, described, strict=True))
+
+    def _recall(self, forms: Iterable[str]) -> dict[str, Word]:
+        """Do what `look_up` does, for a few forms at a time."""
+        met = self.caches.words
+        words = {word: met.get(word, False) for word in " ".join(forms).split()}
+        if new := [word for word, found in words.items() if found is False]:
+            if len(met) > _MOST_REMEMBERED:
+                met.clear()
+            met |= (found := dict.fromkeys(new) | self.look_up(new))
+            words |= found
+        return {word: found for word, found in words.items() if isinstance(found, Word)}
 
     def truecase(self, tokens: TokenTable, predictions: Predictions) -> Predictions:
         """Return the predictions for the tokens, with all their forms in case."""
         predictions, opens = predictions.without_unused_forms(), tokens.opens_sentence()
-        forms = self.caches.forms.of_texts(predictions.strings, self._describe_forms)
-        sources = self.caches.sources.of_texts(tokens.strings, self._describe_sources)
+        forms = self.caches.forms.of_texts(predictions, self._describe_forms)
+        sources = self.caches.sources.of_texts(tokens, self._describe_sources)
         # The other tokens are merged into the head before them.
         is_head = ~forms.is_empty[predictions.forms] | sources.is_empty[tokens.types] | opens
         heads = np.flatnonzero(is_head)
@@ -380,25 +391,19 @@ class Truecaser(NamedTuple):
             return np.array(list(map(in_its_place, words, *places)), object)
 
         # Tokens that agree in all that decides their case are set together.
-        pairs = gather(predictions.strings, form[changed]), gather(texts, source[changed])
-        keys = joined(*map(text_keys, pairs)) + (2 * kinds + inside)[changed]
+        keys = np.append(tokens.keys, text_keys(merged))[source[changed]]
+        keys = joined(predictions.keys[form[changed]], keys) + (2 * kinds + inside)[changed]
         cased, entries = self.caches.cased.find(keys, in_case)
         entries, index = np.unique(entries, return_inverse=True)
         numbers = predictions.forms.copy()
         numbers[heads[changed]] = len(predictions.strings) + index
         head_of = np.cumsum(is_head) - 1
 
-        @cache
-        def of_chunk(first: int) -> tuple[list[tuple[Alternative, ...]], dict[str, Word]]:
-            found = list(map(predictions.alternatives, range(len(is_head))[first : first + _CHUNK]))
-            return found, self.look_up(word for others in found for word, _ in others)
-
         def alternatives(token: int) -> tuple[Alternative, ...]:
-            found, words = of_chunk(token - token % _CHUNK)
-            others = found[token % _CHUNK]
+            others = predictions.alternatives(token)
             if not others or not is_head[token]:
                 return others
-            here = place(head_of[token])
+            here, words = place(head_of[token]), self._recall([word for word, _ in others])
             return tuple(Alternative(self._form(word, *here, words), p) for word, p in others)
 
         strings = [*predictions.strings, *cased[entries].tolist()]
