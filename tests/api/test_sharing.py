@@ -2,8 +2,10 @@
 
 import copy
 import io
+import os
 import pickle
 import random
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,8 +13,12 @@ import numpy as np
 import pytest
 
 import respell
-from respell.api.threads import map_ahead
+from respell.api.inference.predictor import Predictor
+from respell.api.threads import forking, map_ahead, map_forked
+from respell.documents.plain_text import PlainText
+from respell.models.base import Alternative
 from respell.models.predictions import Predictions
+from respell.text.tokens import Tokenizer
 
 WORDS = "vnd Vnd ſo haue ha-\nue xiij quod est enim mecum th' . , \n \n\n to morrow"
 
@@ -36,20 +42,63 @@ class Lettering:
     def read_table(self, table):
         self.calls.append((threading.get_ident(), self.threads))
         strings = [string.replace("v", "u") for string in table.strings]
-        return Predictions(strings, table.types, np.full(len(table), 0.9))
+
+        def alternatives(token):
+            return (Alternative(table.text(token) + "e", 0.05),)
+
+        return Predictions(strings, table.types, np.full(len(table), 0.9), alternatives)
 
 
 def text_of(tokens, seed=0):
     return " ".join(random.Random(seed).choices(WORDS.split(" "), k=tokens))
 
 
-@pytest.mark.parametrize(("name", "to"), [("a.txt", "same"), ("a.txt", "text"), ("a.tsv", "same")])
-def test_threads_take_a_passage_each_and_write_what_one_writes(tmp_path, name, to):
+def write_passages(path):
     # Passages are cut by their characters, so padding makes many of few tokens.
-    text = text_of(2000).replace(".", "." + " " * 2500)
-    if name.endswith("tsv"):
+    text = text_of(4000).replace(".", "." + " " * 2500)
+    if path.suffix == ".tsv":
         text = "".join(f"{token}\t{'x' * 150}\n" for token in text.split())
-    (tmp_path / name).write_text(text, encoding="utf-8")
+    path.write_text(text, encoding="utf-8")
+
+
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
+FILES = [("a.txt", "same"), ("a.txt", "text"), ("a.txt", "jsonl"), ("a.tsv", "same")]
+
+
+@on_linux
+@pytest.mark.parametrize(("name", "to"), FILES)
+def test_processes_write_what_one_thread_writes(tmp_path, name, to):
+    write_passages(tmp_path / name)
+    one, several, outputs = Lettering(), Lettering(3), [io.StringIO(), io.StringIO()]
+    with forking():
+        summaries = [
+            respell.Model(system).normalize_file(tmp_path / name, output, to=to)
+            for system, output in zip((one, several), outputs, strict=True)
+        ]
+    assert outputs[0].getvalue() == outputs[1].getvalue()
+    assert summaries[0] == summaries[1]
+    assert len(several.calls) < len(one.calls) / 2  # The others were made in other processes.
+
+
+@on_linux
+def test_alternatives_that_a_process_did_not_send_are_worked_out_again(tmp_path):
+    write_passages(tmp_path / "a.txt")
+    document = PlainText([(tmp_path / "a.txt").read_text("utf-8")], Tokenizer("en"))
+    with forking():
+        one, several = (list(Predictor(Lettering(n), "en").passages(document)) for n in (1, 2))
+    assert list(several[-1][1]) == list(one[-1][1])
+    assert any(prediction.alternatives for prediction in several[-1][1])
+
+
+@on_linux
+def test_a_process_that_dies_is_reported():
+    with pytest.raises(respell.RespellError, match="worker process was ended"):
+        list(map_forked(os._exit, [1, 1, 1], 2))
+
+
+@pytest.mark.parametrize(("name", "to"), FILES)
+def test_threads_take_a_passage_each_and_write_what_one_writes(tmp_path, name, to):
+    write_passages(tmp_path / name)
     outputs = [io.StringIO(), io.StringIO()]
     for system, output in zip((Lettering(), several := Lettering(3)), outputs, strict=True):
         respell.Model(system).normalize_file(tmp_path / name, output, to=to)

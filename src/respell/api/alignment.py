@@ -9,7 +9,7 @@ from itertools import chain, groupby, pairwise, repeat
 from pathlib import Path
 from typing import NamedTuple
 
-from respell.api.writing.destinations import check_outputs
+from respell.api.batches import check_outputs
 from respell.documents.pairs import Pair, write_pairs
 from respell.documents.passages import Passage
 from respell.documents.registry import Options, is_marked_up, open_document, peek_text

@@ -20,25 +20,24 @@ from respell.api.audit import (
     hits_in,
     wanted_words,
 )
+from respell.api.batches import check_model_folder, check_outputs, find_documents, mere_labels, plan
 from respell.api.corrections import Corrections
 from respell.api.inference.predictor import Predictor
 from respell.api.inference.rules import Rules
 from respell.api.inference.unknown_letters import reporting_letters
-from respell.api.review import write_review
-from respell.api.texts import Word, normalized_texts, words_of_texts
-from respell.api.threads import usable_threads
-from respell.api.writing.batches import find_documents, mere_labels, plan
-from respell.api.writing.destinations import check_model_folder, check_outputs
-from respell.api.writing.outputs import (
+from respell.api.outputs import (
     OutputFormat,
     PageStyle,
+    PageTurns,
     TeiStyle,
     check_formats,
     normalized,
     rendered,
     written,
 )
-from respell.api.writing.page_turns import PageTurns
+from respell.api.review import write_review
+from respell.api.texts import Word, normalized_texts, words_of_texts
+from respell.api.threads import usable_threads
 from respell.documents.exports import neighbours_of
 from respell.documents.passages import Document, Passage
 from respell.documents.plain_text import PlainText
@@ -341,7 +340,7 @@ class Model:
     ) -> Iterator[tuple[Passage, Predictions]]:
         """Yield the passages of a document with their final forms."""
         predictor = self._predictor(min_confidence)
-        passages = normalized(document, predictor, progress)
+        passages = normalized(document, predictor, progress, to)
         if path is not None and any(options.neighbours):
             turns = PageTurns(Path(path), options, predictor)
             passages = turns.joined(document, passages, is_view=to != "same")

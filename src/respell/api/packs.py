@@ -14,8 +14,8 @@ from pathlib import Path
 import numpy as np
 import platformdirs
 
+from respell.api.batches import check_outputs
 from respell.api.sources import read_cased_modern, read_training_data, warn_of_few_words
-from respell.api.writing.destinations import check_outputs
 from respell.errors import RespellError
 from respell.files import StrPath, path_list
 from respell.languages.built_in import resolve_language, word_forms

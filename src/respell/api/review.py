@@ -6,7 +6,7 @@ from pathlib import Path
 
 from respell.api.inference.predictor import Predictor
 from respell.api.labels import read_label_files
-from respell.api.writing.outputs import normalized
+from respell.api.outputs import normalized
 from respell.documents.registry import DEFAULTS, OnError, Options, each_document, open_document
 from respell.documents.review_sheets import check_destination, write_sheet
 from respell.errors import RespellError

@@ -1,15 +1,25 @@
-"""How many threads to use, and spreading a stream over them."""
+"""How many threads to use, and spreading a stream over them or over processes."""
 
+import gc
 import os
+import signal
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from threading import Thread
+from typing import Any, TypeVar
 
 from respell.errors import RespellError
 
 _In = TypeVar("_In")
 _Out = TypeVar("_Out")
+
+_may_fork = ContextVar("may_fork", default=False)
+_work: list[Callable[[Any], Any]] = []
+"""In a worker process, what it does with each item."""
 
 
 def usable_threads(wanted: int | None) -> int:
@@ -21,15 +31,72 @@ def usable_threads(wanted: int | None) -> int:
     return min(wanted or cores or 1, cores or 1)
 
 
+@contextmanager
+def forking() -> Iterator[None]:
+    """Let a block use `map_forked`. Only the program that owns the process knows that it is safe.
+
+    It is so only on Linux. Elsewhere each worker would have to hold a model of its own.
+    """
+    before = _may_fork.set(sys.platform == "linux")
+    try:
+        yield
+    finally:
+        _may_fork.reset(before)
+
+
+def may_fork() -> bool:
+    """Tell whether this is within a block of `forking`."""
+    return _may_fork.get()
+
+
 def map_ahead(work: Callable[[_In], _Out], items: Iterable[_In], threads: int) -> Iterator[_Out]:
     """Yield each item's result in order. `Executor.map` would read all of a stream at once."""
-    pool, pending = ThreadPoolExecutor(threads), deque[Future[_Out]]()
+    yield from _in_order(ThreadPoolExecutor(threads), work, items, threads)
+
+
+def map_forked(work: Callable[[_In], _Out], items: Iterable[_In], workers: int) -> Iterator[_Out]:
+    """Do the same in copies of this process, which share its memory but not its GIL."""
+    from concurrent.futures import ProcessPoolExecutor  # A short text is not to wait for these.
+    from multiprocessing import get_context
+
+    pool = ProcessPoolExecutor(workers, get_context("fork"), _start_worker, (work,))
+    try:
+        yield from _in_order(pool, _do_work, items, workers)
+    except BrokenExecutor:
+        cause = "a worker process was ended, perhaps for lack of memory"
+        raise RespellError(cause, fix="Use fewer with --threads.") from None
+
+
+def _in_order(
+    pool: Executor, work: Callable[[_In], _Out], items: Iterable[_In], workers: int
+) -> Iterator[_Out]:
+    pending = deque[Future[_Out]]()
     try:
         for item in items:
             pending.append(pool.submit(work, item))
-            if len(pending) > 2 * threads:
+            if len(pending) > 2 * workers:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _start_worker(work: Callable[[Any], Any]) -> None:
+    _work.append(work)
+    gc.freeze()  # A collection would write to every object, and so copy the parent's pages.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C.
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    from multiprocessing import parent_process
+
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _do_work(item: Any) -> Any:
+    return _work[-1](item)

@@ -14,11 +14,18 @@ from typing import Any, Self, TextIO
 
 import respell
 from respell.api.audit import Summary
+from respell.api.batches import (
+    Batch,
+    check_model_folder,
+    check_outputs,
+    find_documents,
+    mere_labels,
+    plan,
+)
 from respell.api.corrections import Corrections
 from respell.api.inference.rules import Rules
 from respell.api.inference.unknown_letters import reporting_letters
-from respell.api.writing.batches import Batch, find_documents, mere_labels, plan
-from respell.api.writing.destinations import check_model_folder, check_outputs
+from respell.api.threads import forking
 from respell.cli.audit import changes, evaluate, holds_no_text, sum_up, variants
 from respell.cli.terminal import progress_bar, say, show_notes
 from respell.documents.corrections import FILE_NAME as CORRECTIONS
@@ -237,7 +244,8 @@ def _write(
             )
             summaries.append(summary)
 
-        batch.run(write, failures.add)
+        with forking():
+            batch.run(write, failures.add)
     return sum(summaries, Summary())
 
 

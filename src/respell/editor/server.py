@@ -14,7 +14,7 @@ from pydantic import BaseModel, Field, ValidationError
 from werkzeug.exceptions import HTTPException
 from werkzeug.serving import BaseWSGIServer, WSGIRequestHandler, make_server
 
-from respell.api.writing.outputs import SUFFIXES, OutputFormat, TeiStyle
+from respell.api.outputs import SUFFIXES, OutputFormat, TeiStyle
 from respell.editor.edition import Json
 from respell.editor.session import Session
 from respell.errors import RespellError

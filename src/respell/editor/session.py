@@ -15,7 +15,7 @@ import numpy as np
 from respell.api.audit import Normalized
 from respell.api.corrections import Corrections, credited
 from respell.api.model import Model
-from respell.api.writing.outputs import OutputFormat, written
+from respell.api.outputs import OutputFormat, written
 from respell.documents.corrections import Change, Correction, Stamp, Store, checked_form, stamp_of
 from respell.documents.exports import neighbours_of
 from respell.documents.passages import Passage

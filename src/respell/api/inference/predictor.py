@@ -1,11 +1,11 @@
 """The way of a token table through the rules, the guards and the model, and who wins."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
-from functools import lru_cache, partial
-from itertools import islice
+from functools import cache, lru_cache, partial
+from itertools import chain, islice
 from typing import Protocol, runtime_checkable
 
 import numpy as np
@@ -15,9 +15,9 @@ from respell.api.inference.case import case_override, case_predictions, case_ver
 from respell.api.inference.marked_words import MarkedWords
 from respell.api.inference.rules import Match, Rules, share_out
 from respell.api.inference.unknown_letters import count_letters
-from respell.api.threads import map_ahead
+from respell.api.threads import map_ahead, map_forked, may_fork
 from respell.arrays import Bools
-from respell.documents.passages import Passage
+from respell.documents.passages import Divisible, Document, Part, Passage
 from respell.models.base import Alternative, Normalizer, Prediction, Reader
 from respell.models.predictions import Predictions, TableReader, predict
 from respell.text.folding import changes_script
@@ -37,6 +37,8 @@ _MIN_CONFIDENCE_ACROSS_SCRIPTS = 0.5
 # As many as the model merges, and so as a row of a review sheet has.
 _MOST_TOKENS_OF_AN_ENTRY = 3
 _MOST_FORMS_ALONE = 1 << 14
+# What a process learns of words ends with it, so fewer passages are better left to threads.
+_LEAST_FORKED_PASSAGES = 6
 
 
 @runtime_checkable
@@ -108,25 +110,53 @@ class Predictor:
         return table.by_sentence(list(predictions))
 
     def passages(
-        self, passages: Iterable[Passage], *, reads_ahead: bool
+        self, document: Document, *, with_alternatives: bool = False
     ) -> Iterator[tuple[Passage, Predictions]]:
-        """Yield each passage with its predictions. Reading ahead gives each thread a passage."""
-        for passage, predictions in self._answers(iter(passages), reads_ahead):
+        """Yield each passage with its predictions. `with_alternatives` tells that all are used."""
+        if isinstance(document, Divisible) and isinstance(self._system, _Threaded):
+            answers = self._of_parts(document.parts(), self._system, with_alternatives)
+        else:
+            answers = ((passage, self.passage(passage)) for passage in document.passages())
+        for passage, predictions in answers:
             if self._has_pack:
                 count_letters(passage.columns, predictions)
             yield passage, predictions
 
-    def _answers(
-        self, passages: Iterator[Passage], reads_ahead: bool
+    def _of_parts(
+        self, parts: Iterator[Part], system: _Threaded, with_alternatives: bool
     ) -> Iterator[tuple[Passage, Predictions]]:
+        """Give each thread, or each process, a passage at a time."""
         # The system's own threads share the first passage, which may be the only one.
-        yield from ((passage, self.passage(passage)) for passage in islice(passages, 1))
-        if reads_ahead and isinstance(self._system, _Threaded) and self._system.threads > 1:
-            worker = copy(self)
-            worker._system = _on_one_thread(self._system)
-            yield from map_ahead(lambda x: (x, worker.passage(x)), passages, self._system.threads)
-        else:
-            yield from ((passage, self.passage(passage)) for passage in passages)
+        yield from map(self._part, islice(parts, 1 if system.threads > 1 else None))
+        worker, ahead = copy(self), list(islice(parts, _LEAST_FORKED_PASSAGES))
+        worker._system, parts = _on_one_thread(system), chain(ahead, parts)
+        if may_fork() and len(ahead) == _LEAST_FORKED_PASSAGES:
+            sent = map_forked(partial(worker._to_send, with_alternatives), parts, system.threads)
+            yield from (self._received(*answer) for answer in sent)
+        elif ahead:
+            yield from map_ahead(worker._part, parts, system.threads)
+
+    def _part(self, part: Part) -> tuple[Passage, Predictions]:
+        passage = part.passage(self._tokenizer)
+        return passage, self.passage(passage)
+
+    def _to_send(
+        self, with_alternatives: bool, part: Part
+    ) -> tuple[Passage, Predictions, list[tuple[Alternative, ...]] | None]:
+        """Return a part's predictions as plain data. Making the alternatives takes long."""
+        passage, full = self._part(part)
+        others = list(map(full.alternatives, range(len(full)))) if with_alternatives else None
+        return passage, Predictions(full.strings, full.forms, full.confidences), others
+
+    def _received(
+        self, passage: Passage, bare: Predictions, others: list[tuple[Alternative, ...]] | None
+    ) -> tuple[Passage, Predictions]:
+        again = cache(partial(self.passage, passage))
+
+        def alternatives(token: int) -> tuple[Alternative, ...]:
+            return again().alternatives(token) if others is None else others[token]
+
+        return passage, replace(bare, alternatives=alternatives)
 
     def passage(self, passage: Passage) -> Predictions:
         """Return a prediction for every token. One that was merged has an empty word."""

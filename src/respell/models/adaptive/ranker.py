@@ -121,7 +121,7 @@ def _score_cells(
             total += x3[cell] * weights[3, u] + x4[cell] * weights[4, u] + x5[cell] * weights[5, u]
             total += x6[cell] * weights[6, u] + x7[cell] * weights[7, u] + x8[cell] * weights[8, u]
             score += (total if total > weights[10, u] else weights[10, u]) * weights[11, u]
-        scores[cell] = min(score, 700.0)
+        scores[cell] = score if score < 700 else 700  # Its odds are to stay finite.
 
 
 def rank(network: Network, features: Floats, starts: Longs) -> Doubles:

@@ -1,30 +1,95 @@
-"""Join the word that is broken between two pages which are files of their own."""
+"""A normalized document in its own format or in a view, with the words that run over its pages."""
 
-from collections.abc import Iterable, Iterator
+import os
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 import regex
 
 from respell.api.inference.predictor import Predictor
-from respell.documents.passages import Document, Passage, words_of
+from respell.documents.passages import Attributing, Document, Passage, words_of
 from respell.documents.plain_text import PlainText, TextPart
 from respell.documents.registry import Options, open_document
+from respell.documents.views import html_page, json_lines, reading_text
 from respell.documents.xml.transcriptions import Transcription
 from respell.errors import RespellError
+from respell.files import StrPath
 from respell.models.base import Prediction
 from respell.models.predictions import Predictions
 from respell.text.marks import LINE_BREAK
 from respell.text.tokens import Tokenizer, unbroken
 from respell.text.typography import break_between
 
+OutputFormat = Literal["same", "text", "jsonl", "html"]
+TeiStyle = Literal["norm", "choice"]
+PageStyle = Literal["add", "replace"]
+SUFFIXES = {"same": "", "text": ".txt", "jsonl": ".jsonl", "html": ".html"}
+
 _CONTEXT_CHARACTERS = 300
 _MAX_PAGE_BYTES = 1 << 24
 # Each allows for a page number or a folio mark. The tokenizer has the last word.
 _MAY_BE_BROKEN = regex.compile(r"\S ?[-‐‑=⸗⹀¬\xad„:]\s*+(?:[^\n]{0,32}+\s*+)$")
 _MAY_GO_ON = regex.compile(r"(?:[^\p{L}]|\[[^\]]{0,30}\]|\b[Ff]ol\b){0,60}\p{Ll}")
+
+
+def check_formats(to: str, tei: str, page: str = "add") -> None:
+    """Refuse a name that is not one of the formats."""
+    if to not in get_args(OutputFormat):
+        raise RespellError(
+            f"there is no output format {to!r}", fix="Choose same, text, jsonl or html."
+        )
+    if tei not in get_args(TeiStyle):
+        raise RespellError(f"there is no TEI style {tei!r}", fix="Choose norm or choice.")
+    if page not in get_args(PageStyle):
+        raise RespellError(f"there is no PAGE style {page!r}", fix="Choose add or replace.")
+
+
+def normalized(
+    document: Document,
+    predictor: Predictor,
+    progress: Callable[[int], None] | None = None,
+    to: OutputFormat = "same",
+) -> Iterator[tuple[Passage, Predictions]]:
+    """Yield each passage with a prediction for each of its tokens."""
+    done = 0
+    for passage, predictions in predictor.passages(document, with_alternatives=to != "same"):
+        yield passage, predictions
+        done += len(predictions)
+        if progress:
+            progress(done)
+
+
+def written(
+    document: Document,
+    path: StrPath,
+    passages: Iterable[tuple[Passage, Predictions]],
+    to: OutputFormat,
+    language: str,
+) -> Iterator[str]:
+    """Yield the output for the document in `path`, as its passages are read."""
+    name = os.fsencode(path).decode(errors="replace")
+    match to:
+        case "text":
+            return reading_text(passages)
+        case "jsonl":
+            return json_lines(passages, name)
+        case "html":
+            return html_page(passages, Path(name).name, language)
+        case "same":
+            return rendered(document, passages)
+
+
+def rendered(document: Document, passages: Iterable[tuple[Passage, Predictions]]) -> Iterator[str]:
+    """Yield a document in its own format, with the predicted words in it."""
+    for passage, predictions in passages:
+        words = predictions.words()
+        if isinstance(document, Attributing):
+            yield document.render_attributed(passage, words, predictions.confidences.tolist())
+        else:
+            yield document.render(passage, words)
 
 
 class _Word(NamedTuple):
