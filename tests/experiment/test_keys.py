@@ -33,6 +33,7 @@ def test_param_changes_only_the_cells_that_depend_on_it(params, changed):
     [
         ("hmm", "edit_prior", {"same": 0.8}, {"same": 0.7}, ["hmm"]),
         ("modern", "overlap_words", 8, 6, ["hmm"]),
+        ("candidates", "band_limits", [1, 2, 5, *(10**n for n in range(1, 7))], [5], ["hmm"]),
         (None, "dev_sample", [500, 2000], [100, 2000], ["lookup", "hmm"]),
     ],
 )

@@ -72,7 +72,7 @@ class Catalog:
 
     def candidates(self, corpus: str) -> SearchCandidates:
         """Return the step that searches the lexicon."""
-        bands = BuildBands(corpus, self.modern(corpus))
+        bands = BuildBands(corpus, self.modern(corpus), self.study.candidates.band_limits)
         return SearchCandidates(corpus, bands, self.corpus(corpus), self.study.candidates)
 
     def ngrams(self, corpus: str, order: int) -> TrainNgrams:

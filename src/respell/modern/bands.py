@@ -27,7 +27,7 @@ from respell.errors import RespellError
 from respell.files import StrPath
 from respell.kernels import inline_kernel, kernel
 from respell.modern.archive import load_archive, save_archive
-from respell.modern.counts import ModernCounts
+from respell.modern.counts import BAND_LIMITS, ModernCounts
 from respell.text.folding import strip_marks
 
 if TYPE_CHECKING:  # Only building the bands needs it.
@@ -86,22 +86,19 @@ class Bands:
         return cls(header["words"], counts, header["alphabet"], Acceptors(**arrays))
 
 
-BAND_LIMITS = (1, 2, 5, 10, 10**2, 10**3, 10**4, 10**5, 10**6)
-"""The highest count in each band but the tenth, which has no limit."""
-
 # The authors' filter, and control characters: pynini takes NUL for the empty string.
 _NEVER_A_CANDIDATE = re.compile(r"[\d.,!?_\-\x00-\x1f]")
 
 
-def build_bands(modern: ModernCounts) -> Bands:
+def build_bands(modern: ModernCounts, limits: Sequence[int] = BAND_LIMITS) -> Bands:
     """Band the words by their count in running text, where each list that has them adds one."""
     counts = modern.in_text + modern.in_lists + (modern.in_tables > 0)
-    return band_words(dict(zip(modern.words, counts.tolist(), strict=True)))
+    return band_words(dict(zip(modern.words, counts.tolist(), strict=True)), limits)
 
 
-def band_words(counts: Mapping[str, int]) -> Bands:
+def band_words(counts: Mapping[str, int], limits: Sequence[int] = BAND_LIMITS) -> Bands:
     """Build one minimal acceptor for each frequency band."""
-    bands = np.searchsorted(BAND_LIMITS, list(counts.values())).tolist()
+    bands = np.searchsorted(sorted(limits), list(counts.values())).tolist()
     entries = sorted(
         (-band, key, word)
         for band, (word, count) in zip(bands, counts.items(), strict=True)

@@ -13,6 +13,9 @@ from respell.arrays import Doubles, Ints, Longs, run_starts, summed
 from respell.modern.archive import load_archive, save_archive
 from respell.modern.collection import Collection, collect
 
+BAND_LIMITS = (1, 2, 5, 10, 10**2, 10**3, 10**4, 10**5, 10**6)
+"""The highest count in each of Makarov & Clematide's frequency bands but the tenth."""
+
 _FORMAT = "counts 1"
 _ARRAYS = ("in_text", "in_tables", "in_lists", "pairs", "pair_counts")
 _BLOCK = 1 << 22

@@ -10,48 +10,68 @@ from functools import cached_property
 
 from respell.modern.counts import word_frequencies
 from respell.modern.public import Document
+from respell.settings import Settings, implied
 from respell.text.folding import strip_marks
 
 Reform = tuple[str, str]
 """A regular expression over a lower-case word, and what one match of it becomes."""
 
 _WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)?")
-_MOST_REFORMS = 3
-# Dictionaries list old spellings too (`daß`), so a listed word yields to one this much commoner.
-_COMMONER = 30
-# All that can be said of a word's frequency if today's sources lack it.
-_UNATTESTED = 3e-8
-_LEAST_COUNT = 3
+
+
+class ReformSettings(Settings):
+    """When a reform's proposal is taken."""
+
+    most_reforms: int = implied(3, gt=0)
+    """Of one word."""
+    commoner: float = implied(30.0, gt=0)
+    """A listed word yields to one this much commoner, as lists have old spellings too (`daß`)."""
+    unattested: float = implied(3e-8, gt=0)
+    """All that can be said of a word's frequency if today's sources lack it."""
+    least_count: int = implied(3, gt=0)
+    """A word of today's text is known if it occurs this often."""
+
+
+DEFAULTS = ReformSettings()
 
 
 class Speller:
     """Knows today's words, and finds the one that an outdated spelling stands for."""
 
     def __init__(
-        self, reforms: Sequence[Reform], known: Set[str], frequencies: Mapping[str, float]
+        self,
+        reforms: Sequence[Reform],
+        known: Set[str],
+        frequencies: Mapping[str, float],
+        settings: ReformSettings = DEFAULTS,
     ) -> None:
         self._reforms = [(re.compile(old), new) for old, new in reforms]
-        self._known, self._frequencies = known, frequencies
+        self._known, self._frequencies, self._settings = known, frequencies, settings
 
     @classmethod
     def of(
-        cls, language: str, reforms: Sequence[Reform], forms: Iterable[str], today: Iterable[str]
+        cls,
+        language: str,
+        reforms: Sequence[Reform],
+        forms: Iterable[str],
+        today: Iterable[str],
+        settings: ReformSettings = DEFAULTS,
     ) -> "Speller":
         """Learn today's words from a list of forms, wordfreq and lines in today's spelling."""
         counts = _count_words(today)
         words, shares = word_frequencies(language, counts.items())
         frequencies = dict(zip(words, shares.tolist(), strict=True))
         total = counts.total()
-        attested = {word for word, count in counts.items() if count >= _LEAST_COUNT}
+        attested = {word for word, count in counts.items() if count >= settings.least_count}
         for word in attested:
             frequencies[word] = max(frequencies.get(word, 0), counts[word] / total)
-        return cls(reforms, attested.union(map(str.lower, forms)), frequencies)
+        return cls(reforms, attested.union(map(str.lower, forms)), frequencies, settings)
 
     def today(self, word: str) -> str:
         """Return today's spelling of a lower-case word, or the word if none is found."""
         spellings = self._reformed(word)
         if word in self._known:
-            least = _COMMONER * self._frequency(word)
+            least = self._settings.commoner * self._frequency(word)
             found = [one for one in spellings if self._frequency(one) >= least]
             found = [one for one in found if one in self._known]
         else:
@@ -76,12 +96,12 @@ class Speller:
         return word in self._known or self._known >= set(re.split("['’]", word))
 
     def _frequency(self, word: str) -> float:
-        return self._frequencies.get(word, _UNATTESTED)
+        return self._frequencies.get(word, self._settings.unattested)
 
     def _reformed(self, word: str) -> list[str]:
         """Return what a few applications of the reforms can make of a word, the nearest first."""
         seen, latest = {word: None}, [word]
-        for _ in range(_MOST_REFORMS):
+        for _ in range(self._settings.most_reforms):
             rewritten = (
                 one[: match.start()] + match.expand(new) + one[match.end() :]
                 for one in latest

@@ -49,20 +49,21 @@ def unpack_text(strings: Strings) -> list[str]:
 
 def select(strings: Strings, rows: Ints | Longs) -> Strings:
     """Return the chosen words."""
-    return _pieces(strings.symbols, strings.starts[:-1][rows], strings.starts[1:][rows])
+    return pieces(strings.symbols, strings.starts[:-1][rows], strings.starts[1:][rows])
 
 
 def cut_out(strings: Strings, rows: Longs, first: Longs, last: Longs) -> Strings:
     """Return the symbols `first[i]:last[i]` of each word `rows[i]`."""
     starts = strings.starts[rows]
-    return _pieces(strings.symbols, starts + first, starts + last)
+    return pieces(strings.symbols, starts + first, starts + last)
 
 
-def _pieces(symbols: Symbols, first: Longs, last: Longs) -> Strings:
+def pieces(symbols: Symbols, first: Longs, last: Longs) -> Strings:
+    """Return the words `symbols[first[i]:last[i]]`."""
     starts = starts_of(last - first)
-    pieces = Strings(np.empty(starts[-1], symbols.dtype), starts)
-    _copy_pieces(symbols, first, pieces)
-    return pieces
+    words = Strings(np.empty(starts[-1], symbols.dtype), starts)
+    _copy_pieces(symbols, first, words)
+    return words
 
 
 @kernel
@@ -94,7 +95,7 @@ def symbol_at(word: Bytes, position: int) -> int:
 def backwards(strings: Strings) -> Strings:
     """Return each word from its last symbol to its first."""
     mirrored = len(strings.symbols) - strings.starts
-    return _pieces(strings.symbols[::-1].copy(), mirrored[1:], mirrored[:-1])
+    return pieces(strings.symbols[::-1].copy(), mirrored[1:], mirrored[:-1])
 
 
 @inline_kernel

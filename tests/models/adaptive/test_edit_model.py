@@ -21,6 +21,7 @@ from respell.models.adaptive.edit_model import (
     count_own,
     edit_prior,
     maximize,
+    new_grid,
     plain_symbols,
     untrained_edit_models,
 )
@@ -33,6 +34,7 @@ LETTERS = "anuv"
 ALPHABET = Alphabet.of(LETTERS, {})
 PRIOR = edit_prior(ALPHABET, frozenset(LETTERS), DEFAULTS.edit_prior)
 UNTRAINED = untrained_edit_models((PRIOR, PRIOR), plain_symbols(ALPHABET), 2.0, 0.5)
+SLACK = DEFAULTS.search.slack
 RNG = random.Random(0)
 WORDS = sorted({"".join(RNG.choices("anu", k=RNG.randint(1, 5))) for _ in range(60)})
 OLD = [word.replace("u", "v").replace("an", "ann") for word in WORDS]
@@ -45,11 +47,11 @@ def strings(words):
 def learned(first=0):
     types = np.arange(first, len(WORDS))
     pairs = WeightedPairs(types, strings(WORDS[first:]), np.ones(len(types)))
-    return maximize(UNTRAINED, strings(OLD), pairs)
+    return maximize(UNTRAINED, strings(OLD), pairs, SLACK)
 
 
 def score(model, source, target):
-    return edit_model.align(model, strings([source]), strings([target]))[0][0]
+    return edit_model.align(model, strings([source]), strings([target]), SLACK)[0][0]
 
 
 def best_path(model, source, target):
@@ -83,9 +85,16 @@ def test_an_alignment_is_the_best_of_all_for_a_likely_pair_and_never_better():
         assert score(model, old, other) <= best_path(model, old, other) + 1e-4
 
 
+def test_with_enough_slack_every_alignment_is_the_best_of_all():
+    model, others = learned().direct.model, WORDS[::-1]
+    expected = [best_path(model, *pair) for pair in zip(OLD, others, strict=True)]
+    scores, _ = edit_model.align(model, strings(OLD), strings(others), 20)
+    assert scores == pytest.approx(expected, abs=1e-4)
+
+
 def test_many_pairs_are_aligned_as_each_is_alone():
     model, others = learned().direct.model, WORDS[::-1]
-    scores, distances = edit_model.align(model, strings(OLD * 2), strings(WORDS + others))
+    scores, distances = edit_model.align(model, strings(OLD * 2), strings(WORDS + others), SLACK)
     pairs = list(zip(OLD * 2, WORDS + others, strict=True))
     assert scores.tolist() == [score(model, *pair) for pair in pairs]
     assert distances.tolist() == [Levenshtein.distance(*pair) for pair in pairs]
@@ -101,7 +110,7 @@ def test_edits_carry_over_to_new_words():
 def test_a_word_left_out_scores_as_if_it_had_never_been_counted():
     edit_models, without = learned(), learned(first=1).direct.model
     with_own = score(edit_models.direct.model, OLD[0], WORDS[0])
-    count_own(edit_models, 0, -1)
+    count_own(edit_models, 0, -1, new_grid(SLACK))
     left_out = score(edit_models.direct.model, OLD[0], WORDS[0])
     assert left_out == pytest.approx(score(without, OLD[0], WORDS[0]))
     assert left_out < with_own
@@ -114,7 +123,7 @@ def test_a_wide_beam_finds_the_best_words(source):
         learn_char_lm(strings(WORDS), len(ALPHABET), DEFAULTS.lexicon),
     )
     weights = np.random.default_rng(0).uniform(0.01, 1, len(WORDS)).astype(np.float32)
-    index, beam = index_words(strings(WORDS), weights), new_beam(len(ALPHABET))
+    index, beam = index_words(strings(WORDS), weights), new_beam(len(ALPHABET), DEFAULTS.search)
     space, symbols = SearchSpace.of(index), strings([source]).symbols
     begin_source(beam, SearchSpace.of_all_strings(1), symbols)
     count = search(model, char_lm, space, symbols, beam, 200, 1e-12, 3)

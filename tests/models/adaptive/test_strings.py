@@ -68,7 +68,7 @@ def test_a_trie_has_exactly_its_words(seed):
 
 def test_encoding_many_words_equals_encoding_each():
     rng = random.Random(0)
-    words = ["".join(rng.choices("abäs'-7 x\0ſ", k=rng.randrange(4))) for _ in range(500)]
+    words = ["".join(rng.choices("abäs'-7 x\0\nſ", k=rng.randrange(4))) for _ in range(500)]
     words += ["a" * LONGEST_WORD, "ä" * LONGEST_WORD]
     encoded, kept = ALPHABET.encode_all(words)
     assert kept.tolist() == [i for i, word in enumerate(words) if ALPHABET.encode(word)]

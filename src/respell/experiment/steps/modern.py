@@ -30,7 +30,7 @@ from respell.files import atomic_write, decode, read_lines
 from respell.models.noisy_channel.settings import CandidateSettings
 from respell.modern.archive import checkpoints_in
 from respell.modern.collection import collect, drop_overlap, drop_rare_characters, write_sentences
-from respell.modern.counts import ModernCounts
+from respell.modern.counts import BAND_LIMITS, ModernCounts
 from respell.modern.lstm_settings import LstmSettings
 from respell.modern.wikipedia import read_paragraphs
 from respell.text.benchmark import is_word, lower, zero_digits
@@ -340,12 +340,13 @@ class BuildBands(Step):
     method = "bands"
     product_name = "bands.npz"
     modern: PrepareModern
+    limits: tuple[int, ...] = field(default=BAND_LIMITS, metadata=IMPLIED)
 
     def run(self) -> None:
         """Write the acceptors as arrays."""
         from respell.modern.bands import build_bands
 
-        build_bands(self.modern.load()).save(self.product)
+        build_bands(self.modern.load(), self.limits).save(self.product)
 
 
 @dataclass(frozen=True)

@@ -13,20 +13,17 @@ from functools import cache
 from importlib.metadata import version
 from itertools import chain, groupby
 from pathlib import Path
-from typing import TYPE_CHECKING
 from xml.etree.ElementTree import ParseError
 
 from respell.errors import RespellError
 from respell.experiment import repositories
 from respell.experiment.sheets import PublicSource, SpellingReform, read_sheet
-from respell.experiment.step import Step
+from respell.experiment.step import IMPLIED, Step
 from respell.experiment.steps.data import PrepareCorpus
 from respell.experiment.steps.modern import PrepareModern
 from respell.files import atomic_write, read_lines
 from respell.modern.public import Document, Format, read_documents
-
-if TYPE_CHECKING:
-    from respell.modern.reforms import Speller
+from respell.modern.reforms import DEFAULTS, ReformSettings, Speller
 
 log = logging.getLogger(__name__)
 
@@ -140,12 +137,11 @@ class ListWordForms(Step):
     wordfreq: str
     reforms: Reforms
     today: tuple[ExtractText, ...]
+    settings: ReformSettings = field(default=DEFAULTS, metadata=IMPLIED)
 
     def run(self) -> None:
         """Write a form a line."""
         from simplemma.strategies import DefaultDictionaryFactory
-
-        from respell.modern.reforms import Speller
 
         try:
             forms = sorted(
@@ -155,16 +151,17 @@ class ListWordForms(Step):
             log.warning("simplemma has no word forms for %s", self.language)
             forms = []
         if self.reforms:
-            speller = Speller.of(self.language, self.reforms, forms, _lines(self.today))
+            speller = self._speller(forms)
             forms = [form for form in forms if speller.today(form.lower()) == form.lower()]
         with atomic_write(self.product) as file:
             file.writelines(f"{form}\n" for form in forms)
 
-    def speller(self) -> "Speller":
+    def speller(self) -> Speller:
         """Return what brings older text up to these forms."""
-        from respell.modern.reforms import Speller
+        return self._speller(read_lines(self.product))
 
-        return Speller.of(self.language, self.reforms, read_lines(self.product), _lines(self.today))
+    def _speller(self, forms: Iterable[str]) -> Speller:
+        return Speller.of(self.language, self.reforms, forms, _lines(self.today), self.settings)
 
 
 @dataclass(frozen=True)

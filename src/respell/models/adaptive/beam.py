@@ -22,6 +22,7 @@ from respell.models.adaptive.edit_model import (
     insertion,
     substitution,
 )
+from respell.models.adaptive.settings import SearchSettings
 from respell.search.strings import BOUNDARY, LONGEST_WORD, SPACE, symbol_at
 from respell.search.trie import ROOT, WordIndex
 
@@ -79,13 +80,16 @@ class Beam(NamedTuple):
     """For a source position and the symbol written last, the row of `actions` that is theirs."""
     actions: Floats
     letters: Floats
+    hopeful: Ints
     sizes: Ints
     """How many rows of `actions`, and how many nodes of a growing trie, are in use."""
     edits: Queries
     histories: Queries
+    insertion_room: int
+    bisections: int
 
 
-def new_beam(symbols: int) -> Beam:
+def new_beam(symbols: int, settings: SearchSettings) -> Beam:
     """Make room for an alphabet of this size."""
     return Beam(
         Hypotheses(np.empty(_ROOM, np.int32), np.empty(_ROOM), np.empty(_ROOM)),
@@ -95,9 +99,12 @@ def new_beam(symbols: int) -> Beam:
         np.empty((LONGEST_WORD + 1, symbols), np.int32),
         np.empty(((LONGEST_WORD + 1) * symbols, 2 * symbols), np.float32),
         np.empty(symbols, np.float32),
+        np.empty(symbols, np.int32),
         np.zeros(2, np.int32),
         Queries.of(_ROOM),
         Queries.of(_ROOM),
+        settings.insertion_room,
+        settings.bisections,
     )
 
 
@@ -127,10 +134,10 @@ def search(
     After each source letter, at most `width` hypotheses stay, none with less than `margin` times
     the best score. Nodes that have not grown do so under the character LM.
     """
-    current, following = beam.current, beam.following
+    current = beam.current
     _set(current, 0, ROOT, 1.0, 1.0)
     beam.sizes[1] = 1
-    size, floor = 1, 0.0
+    size, floor, widest = 1, 0.0, beam.insertion_room * width
     for i in range(len(source) + 1):
         at_end = i == len(source)
         count, best, hypothesis, prepared = 0, 0.0, 0, 0
@@ -145,21 +152,37 @@ def search(
             if not at_end:
                 deleted = probability * actions[DELETE]
                 count = _merge(beam, count, node, deleted, deleted * trie.look_ahead[node])
-            first, last = np.uint64(trie.first[node]), np.uint64(trie.last[node])
-            for at in range(first, last):
-                symbol, look_ahead, child = trie.symbol[at], trie.look_ahead[at], int(np.int64(at))
-                if probability * look_ahead < best * margin * _NEARLY_ONE:
-                    continue  # No action is more than certain.
+            for nth in range(_find_hopeful(trie, node, actions, best * margin / probability, beam)):
+                child = int(np.int64(beam.hopeful[nth]))
+                symbol, look_ahead = (
+                    trie.symbol[np.uint64(child)],
+                    trie.look_ahead[np.uint64(child)],
+                )
                 swapped = probability * actions[substitution(symbol)]
                 if swapped * look_ahead > best * margin and (symbol == BOUNDARY) == at_end:
                     count = _merge(beam, count, child, swapped, swapped * look_ahead)
                     best = max(best, swapped * look_ahead)
                 added = probability * actions[insertion(symbol)]
-                if added * look_ahead > max(floor, best * margin) and size < 3 * width:
+                if added * look_ahead > max(floor, best * margin) and size < widest:
                     _set(current, size, child, added, added * look_ahead)
                     size += 1
-        size, floor = _keep_best(following, count, current, results if at_end else width, margin)
+        size, floor = _keep_best(beam, count, results if at_end else width, margin)
     return size
+
+
+@inline_kernel
+def _find_hopeful(trie: SearchSpace, node: int, actions: Floats, least: float, beam: Beam) -> int:
+    """List the children that some action may give a score of `least`. Return their number.
+
+    Most fall short, and a branch on that would be mispredicted all the time.
+    """
+    count, bound = np.uint64(0), np.float32(least * _NEARLY_ONE)
+    for child in range(np.uint64(trie.first[node]), np.uint64(trie.last[node])):
+        symbol = trie.symbol[child]
+        action = actions[substitution(symbol)] + actions[insertion(symbol)]
+        beam.hopeful[count] = child
+        count += np.uint64(action * trie.look_ahead[child] >= bound)
+    return int(np.int64(count))
 
 
 @inline_kernel
@@ -255,10 +278,9 @@ def _merge(beam: Beam, count: int, node: int, probability: float, score: float) 
 
 
 @inline_kernel
-def _keep_best(
-    found: Hypotheses, count: int, kept: Hypotheses, width: int, margin: float
-) -> tuple[int, float]:
-    """Copy the best hypotheses to `kept`, the very best first; return their number and floor."""
+def _keep_best(beam: Beam, count: int, width: int, margin: float) -> tuple[int, float]:
+    """Make the best hypotheses current, the very best first; return their number and floor."""
+    found, kept = beam.following, beam.current
     top = 0
     for at in range(count):
         top = at if found.score[at] > found.score[top] else top
@@ -266,7 +288,7 @@ def _keep_best(
         return 0, 0.0
     # Bisecting for a floor that lets `width` through is much cheaper than sorting.
     low, floor = found.score[top] * margin, found.score[top]
-    for _ in range(7):
+    for _ in range(beam.bisections):
         middle, above = np.sqrt(low) * np.sqrt(floor), 0
         for at in range(count):
             above += found.score[at] > middle

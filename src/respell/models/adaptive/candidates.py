@@ -20,17 +20,20 @@ from respell.models.adaptive.edit_model import (
 )
 from respell.models.adaptive.lexicon import Lexicon
 from respell.models.adaptive.prior import SpellingPrior
-from respell.models.adaptive.settings import AdaptiveSettings
+from respell.models.adaptive.settings import AdaptiveSettings, SearchSettings
 from respell.models.adaptive.text import Labels
 from respell.search.strings import (
     HYPHEN,
     LONGEST_WORD,
     SPACE,
     Strings,
+    backwards,
     concatenate,
     key_of,
     pack,
+    pieces,
     select,
+    sorted_order,
     span,
     symbol_at,
 )
@@ -41,8 +44,6 @@ _BLOCK = 512
 # Why a candidate is offered.
 SEARCHED, ITSELF, EXPANSION, LABEL, OTHERS_LABEL = range(5)
 _DROPPED = 5
-
-_OPEN_NODES = 100_000
 
 # The columns of a candidate's scores. Probabilities are natural logarithms.
 (
@@ -65,9 +66,6 @@ _OPEN_NODES = 100_000
     CONTEXT_SHARE,
 ) = range(17)
 SCORES = 17
-
-_SHORTEST_PART = 3
-_NO_COMPOUND = 1e-16
 
 
 class Candidates(NamedTuple):
@@ -140,50 +138,57 @@ def find_candidates(
     threads: int = 1,
     advance: Callable[[int], None] = lambda words: None,
 ) -> Candidates:
-    """Search for the candidates of at least one word. The result does not depend on `threads`."""
+    """Search for the candidates of at least one word. The result does not depend on `threads`.
+
+    Unless it is `for_ranker`, morphology and the right-to-left models leave their scores at 0.
+    """
     count = len(sources.starts) - 1
     known = labels or Labels(pack([]), np.zeros(count + 1, np.int64))
     known = generator.prior.with_forms(sources, known)
 
     limits = _Limits.of(settings)
 
-    def block(first: int) -> Candidates:
-        last = min(first + _BLOCK, count)
-        edit_models = generator.edit_models.private()
-        offers = Offers.of((last - first) * limits.most + known.starts[last] - known.starts[first])
-        room, starts = _Room.of(generator), np.zeros(last - first + 1, np.int64)
-        _propose(
-            edit_models, generator.lexicon, sources, known, first, limits, room, offers, starts
-        )
-        if for_ranker:
-            _score_right_to_left(
-                generator.right_to_left.private(), first, starts, offers, room.grid
-            )
-        spelled, lengths, *columns = Offers._make(column[: starts[-1]].copy() for column in offers)
-        forms = Strings(spelled[np.arange(LONGEST_WORD) < lengths[:, None]], starts_of(lengths))
+    def block(rows: Longs) -> Candidates:
+        edit_models, labelled = generator.edit_models.private(), np.diff(known.starts)[rows].sum()
+        offers = Offers.of(len(rows) * limits.most + labelled)
+        room, starts = _Room.of(generator, settings.search), np.zeros(len(rows) + 1, np.int64)
+        _propose(edit_models, generator.lexicon, sources, known, rows, limits, room, offers, starts)
+        spelled, lengths, *columns = Offers._make(column[: starts[-1]] for column in offers)
+        first = LONGEST_WORD * np.arange(len(lengths))
+        forms = pieces(spelled.ravel(), first, first + lengths)
         table = Candidates._make([starts, forms, *columns])
-        if len(generator.prior.keys):
-            _weigh_usual_forms(table, generator.prior, settings.direct_weight)
+        if for_ranker:
+            _add_morphology(generator.lexicon, edit_models.direct.model.plain, table, limits)
+            turned = table._replace(forms=backwards(forms))
+            _score_right_to_left(generator.right_to_left.private(), rows, turned, room.grid)
         return table
 
-    tables, firsts = [], range(0, count, _BLOCK)
+    # Words that start alike read the same parts of the trie and of the tables of counts.
+    order, tables = sorted_order(sources), []
+    blocks = np.split(order, range(_BLOCK, count, _BLOCK))
     pool = ThreadPoolExecutor(threads)
     try:
-        for table in (pool.map if threads > 1 else map)(block, firsts):
+        for table in (pool.map if threads > 1 else map)(block, blocks):
             tables.append(table)
             advance(len(table.starts) - 1)
     finally:
         pool.shutdown(cancel_futures=True)
-    return concatenate_tables(tables)
+    table = concatenate_tables(tables)
+    del tables
+    table = table.select(np.argsort(order))
+    if len(generator.prior.keys):
+        _weigh_usual_forms(table, generator.prior, settings)
+    return table
 
 
-def _weigh_usual_forms(table: Candidates, prior: SpellingPrior, direct_weight: float) -> None:
+def _weigh_usual_forms(table: Candidates, prior: SpellingPrior, settings: AdaptiveSettings) -> None:
     """Let what a pack has seen of whole words speak before the edit models."""
     old, scores = table.source_key[table.column], table.scores
+    strength, direct_weight = settings.pack.edit_strength, settings.direct_weight
     for column in (CHANNEL, RIGHT_TO_LEFT_CHANNEL):
-        scores[:, column] = prior.channel(old, table.key, scores[:, column])
+        scores[:, column] = prior.channel(old, table.key, scores[:, column], strength)
     for column in (DIRECT, RIGHT_TO_LEFT_DIRECT):
-        scores[:, column] = prior.direct(old, table.key, scores[:, column])
+        scores[:, column] = prior.direct(old, table.key, scores[:, column], strength)
     scores[:, TOTAL] = scores[:, UNIGRAM] + scores[:, CHANNEL] + direct_weight * scores[:, DIRECT]
 
 
@@ -211,18 +216,19 @@ class _Limits(NamedTuple):
     searches: tuple[tuple[int, float, int], ...]
     """Width, margin and number of results: in the lexicon, in all strings and in the labels."""
     kept: int
+    direct_weight: float
     expansions: int
     longest_abbreviation: int
-    direct_weight: float
+    shortest_part: int
+    no_compound: float
 
     @classmethod
     def of(cls, settings: AdaptiveSettings) -> "_Limits":
         more, kept = settings.search, settings.candidates
-        in_lexicon = settings.beam, more.lexicon_margin, kept + kept // 2
+        in_lexicon = settings.beam, more.lexicon_margin, int(kept * more.surplus)
         searches = in_lexicon, more.in_all_strings, more.in_labels
-        return cls(
-            searches, kept, more.expansions, more.longest_abbreviation, settings.direct_weight
-        )
+        others = (getattr(more, name) for name in cls._fields[3:])
+        return cls._make([searches, kept, settings.direct_weight, *others])
 
     @property
     def most(self) -> int:
@@ -239,11 +245,11 @@ class _Room(NamedTuple):
     letters: Memo
 
     @classmethod
-    def of(cls, generator: CandidateGenerator) -> "_Room":
+    def of(cls, generator: CandidateGenerator, settings: SearchSettings) -> "_Room":
         words, labels = map(SearchSpace.of, (generator.lexicon.trie, generator.labelled_forms))
-        spaces = words, SearchSpace.of_all_strings(_OPEN_NODES), labels
-        beam = new_beam(len(generator.edit_models.direct.model.plain))
-        return cls(spaces, beam, new_grid(), Memo.of(8192, 1))
+        spaces = words, SearchSpace.of_all_strings(settings.most_prefixes), labels
+        beam = new_beam(len(generator.edit_models.direct.model.plain), settings)
+        return cls(spaces, beam, new_grid(settings.slack), Memo.of(8192, 1))
 
 
 _IN_STRINGS, _IN_LABELS = 1, 2
@@ -255,19 +261,18 @@ def _propose(
     lexicon: Lexicon,
     sources: Strings,
     labels: Labels,
-    first: int,
+    rows: Longs,
     limits: _Limits,
     room: _Room,
     offers: Offers,
     starts: Longs,
 ) -> None:
-    """Offer the candidates of the sources from `first` on, and note where each word's start."""
+    """Offer the candidates of the chosen sources, and note where each word's start."""
     direct, beam = edit_models.direct.model, room.beam
     for column in range(len(starts) - 1):
-        row, start = first + column, starts[column]
+        row, start = rows[column], starts[column]
         source = sources.symbols[span(sources, row)]
-        count_own(edit_models, row, -1)
-        forget(room.grid.memo)
+        count_own(edit_models, row, -1, room.grid)
         begin_source(beam, room.spaces[_IN_STRINGS], source)
         end = _offer(offers, start, start, source, ITSELF)
         if len(source) <= limits.longest_abbreviation:
@@ -297,7 +302,7 @@ def _propose(
             scored = end
             if kind == _IN_STRINGS:
                 _drop_worst(offers, start, end, limits.kept)
-        count_own(edit_models, row, +1)
+        count_own(edit_models, row, +1, room.grid)
         starts[column + 1] = _close_ranks(offers, start, end)
 
 
@@ -326,10 +331,10 @@ def _offer_expansions(
     """
     first, initial = end, plain[source[0]]
     for row in range(len(frequent.starts) - 1):
-        if plain[frequent.symbols[np.uint64(frequent.starts[row])]] == initial:
+        if plain[frequent.symbols[np.uint64(frequent.starts[row])]] == initial and end < most:
             word = frequent.symbols[span(frequent, row)]
             may_end_so = end == first or len(source) == 1 or same_end(plain, source, word)
-            if end < most and may_end_so and expands(plain, source, word):
+            if may_end_so and expands(plain, source, word):
                 end = _offer(offers, start, end, word, EXPANSION)
     return end
 
@@ -369,7 +374,7 @@ def _score(
     room: _Room,
     scores: Floats,
 ) -> int:
-    """Fill in CHANNEL to SAME_END, and return the target's number in the lexicon, or -1."""
+    """Fill in what the noisy channel needs, and return the target's number as a word, or -1."""
     plain = edit_models.direct.model.plain
     scores[DISTANCE] = measure(plain, source, target, room.grid)
     scores[DIRECT] = best_path(edit_models.direct.model, source, target, room.grid, 0)
@@ -381,10 +386,6 @@ def _score(
     scores[SEPARATORS], in_parts = _in_parts(lexicon, target)
     unlisted = lexicon.unknown_share * np.exp(np.float64(scores[CHAR_LM]))
     scores[UNIGRAM] = np.log(_probability(lexicon, word) + in_parts + unlisted)
-    scores[EXPANDS] = expands(plain, source, target)
-    scores[SAME_START] = plain[source[0]] == plain[target[0]]
-    scores[SAME_END] = same_end(plain, source, target)
-    scores[COMPOUND], scores[UNKNOWN_ENDING] = _morphology(lexicon, target)
     return word
 
 
@@ -435,14 +436,14 @@ def _in_parts(lexicon: Lexicon, target: Bytes) -> tuple[int, float]:
 
 
 @inline_kernel
-def _morphology(lexicon: Lexicon, target: Bytes) -> tuple[float, int]:
+def _morphology(lexicon: Lexicon, target: Bytes, limits: _Limits) -> tuple[float, int]:
     """Return ln p of the best split into two words, and how many letters no word begins with."""
-    index, node, best = lexicon.trie, ROOT, _NO_COMPOUND
+    index, node, best = lexicon.trie, ROOT, limits.no_compound
     for length in range(1, len(target) + 1):
         node = child_of(index.trie, node, symbol_at(target, length - 1))
         if node == NO_NODE:
             return float(np.log(best)), len(target) - length + 1
-        if _SHORTEST_PART <= length <= len(target) - _SHORTEST_PART:
+        if limits.shortest_part <= length <= len(target) - limits.shortest_part:
             head = _probability(lexicon, word_ending_at(index, node))
             if head > 0:
                 best = max(best, head * _probability(lexicon, find_word(index, target[length:])))
@@ -450,28 +451,31 @@ def _morphology(lexicon: Lexicon, target: Bytes) -> tuple[float, int]:
 
 
 @leaf_kernel
-def _score_right_to_left(
-    edit_models: EditModels, first_type: int, starts: Longs, offers: Offers, grid: Grid
-) -> None:
-    """Score columns of candidates, each of which begins with its historical word."""
-    channel, direct = edit_models.channel.model, edit_models.direct.model
-    _turn_round(offers, starts[-1])
-    for column in range(len(starts) - 1):
-        source = offers.spelled[starts[column]][: offers.length[starts[column]]]
-        count_own(edit_models, first_type + column, -1)
-        forget(grid.memo)
-        for row in range(starts[column], starts[column + 1]):
-            target, scores = offers.spelled[row][: offers.length[row]], offers.scores[row]
-            measure(direct.plain, source, target, grid)
-            scores[RIGHT_TO_LEFT_DIRECT] = best_path(direct, source, target, grid, 0)
-            scores[RIGHT_TO_LEFT_CHANNEL] = best_path(channel, target, source, grid, 1)
-        count_own(edit_models, first_type + column, +1)
-    _turn_round(offers, starts[-1])
+def _add_morphology(lexicon: Lexicon, plain: Bytes, table: Candidates, limits: _Limits) -> None:
+    """Fill in what only the ranker asks of a candidate's letters."""
+    for column in range(len(table.starts) - 1):
+        source = table.forms.symbols[span(table.forms, table.starts[column])]
+        for row in range(table.starts[column], table.starts[column + 1]):
+            target, scores = table.forms.symbols[span(table.forms, row)], table.scores[row]
+            scores[EXPANDS] = expands(plain, source, target)
+            scores[SAME_START] = plain[source[0]] == plain[target[0]]
+            scores[SAME_END] = same_end(plain, source, target)
+            scores[COMPOUND], scores[UNKNOWN_ENDING] = _morphology(lexicon, target, limits)
 
 
 @leaf_kernel
-def _turn_round(offers: Offers, rows: int) -> None:
-    for row in range(rows):
-        word = offers.spelled[row][: offers.length[row]]
-        for at in range(len(word) // 2):
-            word[at], word[-1 - at] = word[-1 - at], word[at]
+def _score_right_to_left(
+    edit_models: EditModels, types: Longs, table: Candidates, grid: Grid
+) -> None:
+    """Score a table whose forms are written backwards."""
+    channel, direct, forms = edit_models.channel.model, edit_models.direct.model, table.forms
+    forget(grid.memo)
+    for column in range(len(types)):
+        source = forms.symbols[span(forms, table.starts[column])]
+        count_own(edit_models, types[column], -1, grid)
+        for row in range(table.starts[column], table.starts[column + 1]):
+            target, scores = forms.symbols[span(forms, row)], table.scores[row]
+            measure(direct.plain, source, target, grid)
+            scores[RIGHT_TO_LEFT_DIRECT] = best_path(direct, source, target, grid, 0)
+            scores[RIGHT_TO_LEFT_CHANNEL] = best_path(channel, target, source, grid, 1)
+        count_own(edit_models, types[column], +1, grid)

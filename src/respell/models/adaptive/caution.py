@@ -389,9 +389,11 @@ def _of_pairs(model: Speller, written: list[str], proposed: list[str]) -> dict[s
     old, new = _encoded(model, olds), _encoded(model, news)
     old_key, new_key, prior = keys_of(old), keys_of(new), generator.prior
     edits = generator.edit_models.channel.model
-    (changed, distance), (kept, _) = align(edits, new, old), align(edits, old, old)
+    slack, strength = model.settings.search.slack, model.settings.pack.edit_strength
+    (changed, distance), (kept, _) = align(edits, new, old, slack), align(edits, old, old, slack)
     by_edits, as_it_is = changed.astype(np.float32), kept.astype(np.float32)
-    channel = prior.channel(old_key, new_key, by_edits)
+    channel = prior.channel(old_key, new_key, by_edits, strength)
+    unchanged = prior.channel(old_key, old_key, as_it_is, strength)
     old_known, old_listed, old_frequency = _lexical(model, olds)
     new_known, new_listed, new_frequency = _lexical(model, news)
 
@@ -413,7 +415,7 @@ def _of_pairs(model: Speller, written: list[str], proposed: list[str]) -> dict[s
         "old_frequency": old_frequency,
         "gain": new_frequency - old_frequency,
         "channel": np.arcsinh(channel / 4),
-        "channel_gain": np.arcsinh((channel - prior.channel(old_key, old_key, as_it_is)) / 4),
+        "channel_gain": np.arcsinh((channel - unchanged) / 4),
         "distance": np.log1p(distance.astype(np.float64)),
         "length": np.log1p(np.diff(old.starts)),
         "usual": np.log1p(prior.pairs.of(joined(old_key, new_key))),

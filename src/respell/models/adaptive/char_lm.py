@@ -318,7 +318,7 @@ def learn_char_lm(words: Strings, symbols: int, settings: LexiconSettings) -> Ch
         np.empty(size, np.int64), np.empty(size, np.int32), np.full(size, ONE, np.int32)
     )
     _list_letters(words, events)
-    prior = np.bincount(events.outcomes, minlength=symbols) + 0.1
+    prior = np.bincount(events.outcomes, minlength=symbols) + settings.letter_count
     counts = count_events(events, settings.concentration, settings.discount, settings.history)
     return CharLM(counts, (prior / prior.sum()).astype(np.float32), settings.split)
 

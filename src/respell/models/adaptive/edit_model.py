@@ -27,6 +27,7 @@ from respell.models.adaptive.char_lm import (
     add_events,
     ask,
     count_events,
+    forget,
     locate,
     memo_slot,
     probabilities,
@@ -47,8 +48,6 @@ from respell.search.strings import (
 DELETE = 0
 """Substituting the boundary: it deletes a letter, and at the end of the source it ends the word."""
 
-# Alignments that take more edits than the fewest possible plus this are not looked at.
-_SLACK = 1
 # Of alignments that tie but for rounding, the same one should win everywhere.
 _TIE = 1.0 + 1e-6
 
@@ -127,15 +126,18 @@ class Grid(NamedTuple):
     """For each cell of the band in turn, the probabilities of deleting, swapping and adding."""
     memo: Memo
     queries: Queries
+    slack: int
+    """Alignments that take more edits than the fewest possible plus this are not looked at."""
 
 
-def new_grid() -> Grid:
+def new_grid(slack: int) -> Grid:
     """Make room for the longest words."""
     shape = (LONGEST_WORD + 2, LONGEST_WORD + 2)
     before, after, action = np.empty((3, *shape), np.int32)
     band = np.empty((2, shape[0]), np.int64)
     edits, queries = np.empty((before.size, 3)), Queries.of(before.size)
-    return Grid(before, after, band, np.empty(shape), action, edits, Memo.of(1024, 3), queries)
+    memo = Memo.of(1024, 3)
+    return Grid(before, after, band, np.empty(shape), action, edits, memo, queries, slack)
 
 
 @inline_kernel
@@ -180,7 +182,7 @@ def measure(plain: Bytes, source: Bytes, target: Bytes, grid: Grid) -> int:
             changed = after[i, j] + (last != plain[target[np.uint64(m - 1 - j)]])
             behind = min(min(changed, after[i, j + 1] + 1), behind + 1)
             before[i + 1, j + 1], after[i + 1, j + 1] = ahead, behind
-    most_edits = before[n, m] + _SLACK
+    most_edits = before[n, m] + grid.slack
     for i in range(n + 1):
         cells, rest = 0, after[n - i]
         for j in range(m + 1):
@@ -250,20 +252,22 @@ def _relax(grid: Grid, i: int, j: int, probability: float, action: int) -> None:
         grid.best[i, j], grid.action[i, j] = probability, action
 
 
-def align(model: EditModel, sources: Strings, targets: Strings) -> tuple[Doubles, Longs]:
+def align(
+    model: EditModel, sources: Strings, targets: Strings, slack: int
+) -> tuple[Doubles, Longs]:
     """Return ln p(target, best alignment | source) and the edit distance of each pair."""
-    return _aligned(model, sources, targets, np.zeros(len(sources.starts) - 1, np.int32))[2:]
+    return _aligned(model, sources, targets, np.zeros(len(sources.starts) - 1, np.int32), slack)[2:]
 
 
 def _aligned(
-    model: EditModel, sources: Strings, targets: Strings, weights: Ints
+    model: EditModel, sources: Strings, targets: Strings, weights: Ints, slack: int
 ) -> tuple[Events, Longs, Doubles, Longs]:
     """Return the actions on the best alignments and where each pair's start; then as `align`."""
     room = len(sources.symbols) + len(targets.symbols) + len(weights)
     events = Events(np.empty(room, np.int64), *np.empty((2, room), np.int32))
     starts, scores = np.zeros(len(weights) + 1, np.int64), np.empty(len(weights))
     distances = np.empty(len(weights), np.int64)
-    _list_actions(model, sources, targets, new_grid(), events, starts, scores, distances)
+    _list_actions(model, sources, targets, new_grid(slack), events, starts, scores, distances)
     contexts, outcomes = events.contexts[: starts[-1]], events.outcomes[: starts[-1]]
     return Events(contexts, outcomes, weights.repeat(np.diff(starts))), starts, scores, distances
 
@@ -342,7 +346,9 @@ def untrained_edit_models(
     return EditModels(*(CountedEditModel(model, _NO_EVENTS, starts_of([])) for model in models))
 
 
-def maximize(edit_models: EditModels, sources: Strings, pairs: WeightedPairs) -> EditModels:
+def maximize(
+    edit_models: EditModels, sources: Strings, pairs: WeightedPairs, slack: int
+) -> EditModels:
     """Align the pairs with the present models, and count the edits anew: the M-step."""
     order = np.argsort(pairs.types, kind="stable")
     historical, modern = select(sources, pairs.types[order]), select(pairs.forms, order)
@@ -350,7 +356,7 @@ def maximize(edit_models: EditModels, sources: Strings, pairs: WeightedPairs) ->
     first_pairs = starts_of(np.bincount(pairs.types))
 
     def recount(model: EditModel, source: Strings, target: Strings) -> CountedEditModel:
-        events, starts, *_ = _aligned(model, source, target, weights)
+        events, starts, *_ = _aligned(model, source, target, weights, slack)
         counts = count_events(events, model.counts.concentration, model.counts.discount)
         return CountedEditModel(model._replace(counts=counts), events, starts[first_pairs])
 
@@ -359,19 +365,25 @@ def maximize(edit_models: EditModels, sources: Strings, pairs: WeightedPairs) ->
 
 
 @leaf_kernel
-def count_own(edit_models: EditModels, historical_type: int, sign: int) -> None:
+def count_own(edit_models: EditModels, historical_type: int, sign: int, grid: Grid) -> None:
     """Take a type's own events out of both models (`sign` -1), or put them back (+1).
 
     Scored without them, a word cannot confirm EM's last guess for it, and a labelled word looks
-    to the ranker as a new one will.
+    to the ranker as a new one will. The grid forgets what no longer holds.
     """
+    changed = False
     for model, events, starts in (edit_models.channel, edit_models.direct):
         if historical_type + 1 < len(starts):
             first, last = starts[historical_type], starts[historical_type + 1]
             add_events(model.counts, events, first, last, sign)
+            changed |= last > first
+    if changed:
+        forget(grid.memo)
 
 
-def learn_right_to_left(initial: EditModels, sources: Strings, pairs: WeightedPairs) -> EditModels:
+def learn_right_to_left(
+    initial: EditModels, sources: Strings, pairs: WeightedPairs, slack: int
+) -> EditModels:
     """Count the labelled pairs backwards."""
     sources, pairs = backwards(sources), pairs._replace(forms=backwards(pairs.forms))
-    return maximize(maximize(initial, sources, pairs), sources, pairs)
+    return maximize(maximize(initial, sources, pairs, slack), sources, pairs, slack)

@@ -34,8 +34,6 @@ from respell.search.lattice import BigramModel, build_lattice, forward_backward
 from respell.search.strings import Strings, concatenate, keys_of, select, sorted_order
 from respell.search.trie import WordIndex, index_words
 
-_LEAST = -60.0
-
 Progress = Callable[[str, float], None]
 
 
@@ -89,13 +87,16 @@ def _take_highest(left: Doubles, starts: Longs, cells: Longs, values: Doubles) -
             cells[row, rank], values[row, rank], own[best] = starts[row] + best, peak, 0.0
 
 
-def frequency_ratio(table: Candidates, counts: Doubles, tokens: int) -> Doubles:
+def frequency_ratio(
+    table: Candidates, counts: Doubles, tokens: int, settings: AdaptiveSettings
+) -> Doubles:
     """Return ln of how much commoner each historical word is than each of its candidates.
 
     This is the paper's f(h, m), but one occurrence is no evidence.
     """
     expected = np.exp(table.scores[:, UNIGRAM].astype(np.float64)) * tokens
-    ratio: Doubles = (np.maximum(counts[table.column] - 1, 0) + 0.1) / (expected + 0.1)
+    added = settings.em.ratio_count
+    ratio: Doubles = (np.maximum(counts[table.column] - 1, 0) + added) / (expected + added)
     return np.log(ratio)
 
 
@@ -103,7 +104,8 @@ def edit_posterior(table: Candidates, ratio: Doubles, settings: AdaptiveSettings
     """Return ln p(candidate | historical word) from the edit models and the lexicon alone."""
     excess = np.maximum(ratio - np.log(settings.em.tolerated_ratio), 0)
     penalty = settings.frequency_penalty * excess
-    return np.maximum(log_normalized(table.scores[:, TOTAL] - penalty, table.starts), _LEAST)
+    posterior = log_normalized(table.scores[:, TOTAL] - penalty, table.starts)
+    return np.maximum(posterior, settings.em.least_log_posterior)
 
 
 def with_labels(
@@ -153,8 +155,9 @@ class Learner:
             for concentration in (settings.concentration, settings.em.right_to_left_concentration)
         )
         # Labels are aligned twice: the second time by what they taught.
-        first = maximize(maximize(first, sources, pairs), sources, pairs)
-        second = learn_right_to_left(second, sources, pairs)
+        slack = settings.search.slack
+        first = maximize(maximize(first, sources, pairs, slack), sources, pairs, slack)
+        second = learn_right_to_left(second, sources, pairs, slack)
         labelled = _trie_of(data.pairs.forms)
         self._generator = CandidateGenerator(lexicon, labelled, first, second, prior)
 
@@ -186,7 +189,7 @@ class Learner:
         self._progress("Learning spellings", self._done / self._work)
 
     def _type_posterior(self, table: Candidates) -> Doubles:
-        ratio = frequency_ratio(table, self._data.counts, self._data.tokens)
+        ratio = frequency_ratio(table, self._data.counts, self._data.tokens, self._settings)
         return edit_posterior(table, ratio, self._settings)
 
     def _posteriors_with_labels(self, table: Candidates, text: Text) -> Posteriors:
@@ -209,7 +212,8 @@ class Learner:
             np.append(labelled.weights, self._settings.unlabelled_weight * posterior[rows]),
         )
         sources, pairs = self._generator.prior.with_edits(self._data.sources, pairs)
-        edit_models = maximize(self._generator.edit_models, sources, pairs)
+        slack = self._settings.search.slack
+        edit_models = maximize(self._generator.edit_models, sources, pairs, slack)
         self._generator = self._generator._replace(edit_models=edit_models)
 
     def _describe(self, table: Candidates) -> NoisyChannel:
@@ -264,8 +268,8 @@ def _note_evidence(
 
     # The mixture of candidates that best explains the contexts, by a few steps of EM.
     likelihood, prior = np.exp(fit), np.exp(type_posterior)
-    share, sizes = prior + 0.05, np.diff(posteriors.starts)
-    for _ in range(8 if len(fit) else 0):
+    share, sizes = prior + settings.first_share, np.diff(posteriors.starts)
+    for _ in range(settings.share_steps if len(fit) else 0):
         joint = share[posteriors.candidate] * likelihood
         joint /= np.repeat(np.add.reduceat(joint, posteriors.starts[:-1]), sizes)
         share = (

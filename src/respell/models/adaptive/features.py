@@ -61,7 +61,7 @@ class TypeBatch(NamedTuple):
         # Features read one score of all candidates at a time.
         table = table._replace(scores=np.asfortranarray(table.scores))
         counts = model.guesses.historical.of(table.source_key)
-        ratio = frequency_ratio(table, counts, model.guesses.tokens)
+        ratio = frequency_ratio(table, counts, model.guesses.tokens, settings)
         unlabelled = edit_posterior(table, ratio, settings)
         type_posterior = with_labels(table, unlabelled, model.labels, settings)
         return cls(model, settings, table, table.column, counts, ratio, unlabelled, type_posterior)

@@ -42,15 +42,6 @@ from respell.text.letters import plain_letters
 from respell.text.table import TokenTable
 
 _SETTINGS = AdaptiveSettings(schedule=(1500, 2000, 3000, 5000, 8000))
-# Guesses must weigh more than usual to be heard beside a pack's pairs, but not drown out labels.
-_EXTRA_WEIGHT, _LABELS_THAT_HALVE_IT = 0.8, 1000
-# In EM a pack's pairs count as this many labels in all, or they would outvote the text itself.
-_PACK_WEIGHT = 300
-# Of fewer distinct words than this, EM learns less than it costs.
-_LEAST_TYPES = 400
-_SAMPLE_TOKENS = 5000
-# Until a text shows its habits: of the words that have a capital today, it writes some small.
-_UNSEEN_HABITS = [(True, False)] * 2
 
 
 def count_cases(text: CasedText, language: str) -> PackCases:
@@ -87,7 +78,7 @@ def ready_model(pack: Pack, forms: Iterable[str], modern: CasedText) -> Adaptive
     channel = Learner(text, build_lexicon(vocabulary, alphabet), prior, settings, 1, quiet).learn()
 
     model = AdaptiveModel(language, alphabet, channel, Ranker.load(), fixed, _SETTINGS)
-    if_capital, if_small = weigh_sources(_UNSEEN_HABITS)
+    if_capital, if_small = weigh_sources([(True, False)] * settings.pack.missing_capitals)
     model.conventions = model.conventions._replace(
         capitals=capitals,
         habits=model.conventions.habits._replace(if_capital=if_capital, if_small=if_small),
@@ -111,28 +102,28 @@ def train_on(
     progress: Progress = quiet,
 ) -> AdaptiveModel:
     """Move a ready model towards a user's text and labels. The pack's pairs stay in EM."""
-    language, caution = ready.language, ready.caution
+    language, caution, own = ready.language, ready.caution, _SETTINGS.pack
     assert caution is not None
     written = [*data.unlabelled, *historical_side(data.labelled)]
     data = _in_plain_letters(data, language)
     labelled = {lower(old, language) for old, _ in data.labels()}
     suggested = {old: new for old, new in caution.suggested.items() if old not in labelled}
-    if labelled or data.dev or len(set(chain(*data.unlabelled))) >= _LEAST_TYPES:
+    if labelled or data.dev or len(set(chain(*data.unlabelled))) >= own.least_types:
         letters = ready.alphabet.characters
         text = TrainingText(data, language, letters, _SETTINGS, seed, letters)
         require_words(text)
         known = _widened(ready.channel, len(text.alphabet))
-        extra = _EXTRA_WEIGHT / (1 + len(list(data.labels())) / _LABELS_THAT_HALVE_IT)
+        extra = own.extra_weight / (1 + len(list(data.labels())) / own.labels_that_halve_it)
         weight = {"unlabelled_weight": _SETTINGS.unlabelled_weight + extra}
         settings = _SETTINGS.model_copy(update=weight)
-        prior = ready.channel.generator.prior.weighing(_PACK_WEIGHT)
+        prior = ready.channel.generator.prior.weighing(own.weight)
         learner = Learner(text, known, prior, settings, threads, progress)
         model = complete(text, learner.learn(), data, _SETTINGS, seed, progress, fixed=suggested)
     else:
         model = copy(ready)
     model.threads, model.caution = threads, caution._replace(suggested=suggested)
     model.conventions = conventions_with(model, data, ready.conventions.capitals)
-    model.learn_age(TokenTable.of(thinned(written, _SAMPLE_TOKENS)))
+    model.learn_age(TokenTable.of(thinned(written, own.age_tokens)))
     return model
 
 

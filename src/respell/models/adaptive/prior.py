@@ -11,9 +11,6 @@ from respell.models.adaptive.text import Alphabet, Labels, WeightedPairs
 from respell.search.count_table import CountTable, count_keys, joined
 from respell.search.strings import Strings, concatenate, keys_of, pack, select
 
-# How many of a pack's tokens the edit models are worth, for a word that the pack has.
-_EDIT_STRENGTH = 3.0
-
 
 class Spellings(NamedTuple):
     """Weighted pairs of words."""
@@ -25,10 +22,11 @@ class Spellings(NamedTuple):
     @classmethod
     def of(cls, spellings: Sequence[Spelling], alphabet: Alphabet) -> "Spellings":
         """Encode those that the alphabet can spell."""
-        encoded = ((alphabet.encode(old), alphabet.encode(new), w) for old, new, w in spellings)
-        rows = [(old, new, weight) for old, new, weight in encoded if old and new]
-        historical, modern, weights = zip(*rows, strict=True) if rows else ((), (), ())
-        return cls(pack(historical), pack(modern), np.array(weights, np.float64))
+        old, with_old = alphabet.encode_all([spelling.historical for spelling in spellings])
+        new, with_new = alphabet.encode_all([spelling.modern for spelling in spellings])
+        rows, in_old, in_new = np.intersect1d(with_old, with_new, return_indices=True)
+        weights = np.array([spelling.weight for spelling in spellings], np.float64)
+        return cls(select(old, in_old), select(new, in_new), weights[rows])
 
 
 class SpellingPrior(NamedTuple):
@@ -79,13 +77,14 @@ class SpellingPrior(NamedTuple):
         sizes = np.bincount(owners, minlength=len(keys))
         return Labels(select(forms, np.argsort(owners, kind="stable")), starts_of(sizes))
 
-    def channel(self, old: Longs, new: Longs, by_edits: Floats) -> Doubles:
+    def channel(self, old: Longs, new: Longs, by_edits: Floats, strength: float) -> Doubles:
         """Return ln p(old | new): the pack's counts of the two words, backed off to their edits."""
-        return _backed_off(self.pairs.of(joined(old, new)), self.modern.of(new), by_edits)
+        return _backed_off(self.pairs.of(joined(old, new)), self.modern.of(new), by_edits, strength)
 
-    def direct(self, old: Longs, new: Longs, by_edits: Floats) -> Doubles:
+    def direct(self, old: Longs, new: Longs, by_edits: Floats, strength: float) -> Doubles:
         """Return ln q(new | old) in the same way."""
-        return _backed_off(self.pairs.of(joined(old, new)), self.historical.of(old), by_edits)
+        together = self.pairs.of(joined(old, new))
+        return _backed_off(together, self.historical.of(old), by_edits, strength)
 
 
 def no_prior() -> SpellingPrior:
@@ -94,9 +93,9 @@ def no_prior() -> SpellingPrior:
     return SpellingPrior.of(nothing, nothing)
 
 
-def _backed_off(together: Doubles, alone: Doubles, by_edits: Floats) -> Doubles:
+def _backed_off(together: Doubles, alone: Doubles, by_edits: Floats, strength: float) -> Doubles:
     # The pack's texts are not the user's, so a count of thousands is not that much surer.
-    trusted = np.sqrt(alone * _EDIT_STRENGTH)
+    trusted = np.sqrt(alone * strength)
     counts = trusted * together / np.maximum(alone, 1)
-    edits = _EDIT_STRENGTH * np.exp(by_edits.astype(np.float64))
-    return np.log(np.maximum(counts + edits, 1e-300) / (trusted + _EDIT_STRENGTH))
+    edits = strength * np.exp(by_edits.astype(np.float64))
+    return np.log(np.maximum(counts + edits, 1e-300) / (trusted + strength))

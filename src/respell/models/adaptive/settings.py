@@ -61,6 +61,8 @@ class LexiconSettings(Settings):
     """How many letters the character LM looks back. The next two smooth it."""
     concentration: float = implied(1.0, gt=0)
     discount: float = implied(0.85, ge=0, lt=1)
+    letter_count: float = implied(0.1, gt=0)
+    """Is added to the count of each letter."""
     split: float = implied(0.01, gt=0, lt=1)
     """The probability that a token stands for one more word."""
 
@@ -102,6 +104,19 @@ class SearchSettings(Settings):
     in_labels: _Beam = implied((20, 1e-4, 3))
     expansions: int = implied(4, ge=0)
     longest_abbreviation: int = implied(6, ge=0)
+    surplus: float = implied(1.5, ge=1)
+    """The lexicon offers this many times the candidates that are kept."""
+    insertion_room: int = implied(3, ge=1, le=10)
+    """Insertions may widen a beam by this factor before the next letter is read."""
+    bisections: int = implied(7, gt=0)
+    """In so many steps a beam finds the score that lets its width through."""
+    most_prefixes: int = implied(100_000, ge=1000)
+    """Of one word's search in all strings."""
+    slack: int = implied(1, ge=0)
+    """An alignment takes at most so many edits more than the fewest possible."""
+    shortest_part: int = implied(3, gt=0)
+    """Of a compound. A word that is none gets the next probability."""
+    no_compound: float = implied(1e-16, gt=0)
 
 
 class EmSettings(Settings):
@@ -111,6 +126,9 @@ class EmSettings(Settings):
     """How many labelled tokens of a word the edit models' opinion is worth."""
     tolerated_ratio: float = implied(10.0, gt=0)
     """A word may be this much commoner in the historical text before that counts against it."""
+    ratio_count: float = implied(0.1, gt=0)
+    """Is added to both counts of that ratio."""
+    least_log_posterior: float = implied(-60.0, lt=0)
     least_posterior: float = implied(0.1, gt=0, le=1)
     """Of a guess whose edits are counted."""
     right_to_left_concentration: float = implied(3.0, gt=0)
@@ -119,10 +137,31 @@ class EmSettings(Settings):
     most_evidence: float = implied(4.0, gt=0)
     prior_contexts: float = implied(3.0, gt=0)
     """How many contexts of a word the edit models' posterior is worth."""
+    share_steps: int = implied(8, gt=0)
+    """Of EM for the mixture of a word's candidates. Each starts with the next share or more."""
+    first_share: float = implied(0.05, ge=0)
     folds: int = implied(10, ge=2)
     held_out_tokens: int = implied(15_000, gt=0)
     damping: float = implied(0.3, ge=0)
     """Without it, a few function words would decide the ranker's weights."""
+
+
+class PackSettings(Settings):
+    """How a language pack's spellings count beside a user's text and labels."""
+
+    edit_strength: float = implied(3.0, gt=0)
+    """How many of a pack's tokens the edit models are worth, for a word that the pack has."""
+    weight: float = implied(300.0, gt=0)
+    """In EM its pairs count as this many labels in all, or they would outvote the text itself."""
+    extra_weight: float = implied(0.8, ge=0)
+    """Guesses weigh this much more to be heard beside them, but must not drown out labels."""
+    labels_that_halve_it: float = implied(1000.0, gt=0)
+    least_types: int = implied(400, ge=0)
+    """Of fewer distinct words than this, EM learns less than it costs."""
+    age_tokens: int = implied(5000, gt=0)
+    """How many are read to tell the age of a text."""
+    missing_capitals: int = implied(2, ge=0)
+    """Until a text shows its habits, it is taken to have lacked so many of today's capitals."""
 
 
 class SegmentationSettings(Settings):
@@ -256,6 +295,7 @@ class AdaptiveSettings(Settings):
     edit_prior: EditPriorSettings = implied(EditPriorSettings())
     search: SearchSettings = implied(SearchSettings())
     em: EmSettings = implied(EmSettings())
+    pack: PackSettings = implied(PackSettings())
     segmentation: SegmentationSettings = implied(SegmentationSettings())
     case: CaseSettings = implied(CaseSettings())
     caution: CautionSettings = implied(CautionSettings())

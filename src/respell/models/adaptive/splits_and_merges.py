@@ -225,7 +225,8 @@ class SpanReader:
         """Choose by the channel, the lexicon and the labels."""
         guesses, settings = self.model.guesses, self._narrow
         table = self._finder.find(strings, settings, self.threads, for_ranker=False)
-        ratio = frequency_ratio(table, guesses.historical.of(table.source_key), guesses.tokens)
+        counts = guesses.historical.of(table.source_key)
+        ratio = frequency_ratio(table, counts, guesses.tokens, settings)
         unlabelled = edit_posterior(table, ratio, settings)
         type_posterior = with_labels(table, unlabelled, self.model.labels, settings)
         rows, probability = top_cells(np.exp(type_posterior), table.starts, FORMS)

@@ -52,9 +52,13 @@ def is_word(token: str) -> bool:
 
 def as_lines(words: Sequence[str]) -> list[bytes]:
     """Write a word a line, in blocks of UTF-8. That takes a fraction of the memory."""
-    firsts = range(0, max(len(words), 1), _BLOCK)
-    blocks = ("\n".join([*words[first : first + _BLOCK], ""]) for first in firsts)
-    return [block.encode(errors="surrogatepass") for block in blocks]
+    blocks = []
+    for first in range(0, max(len(words), 1), _BLOCK):
+        lines = [*words[first : first + _BLOCK], ""]
+        if (block := "\n".join(lines)).count("\n") >= len(lines):
+            block = "\n".join("" if "\n" in line else line for line in lines)
+        blocks.append(block.encode(errors="surrogatepass"))
+    return blocks
 
 
 class Alphabet:

@@ -18,10 +18,9 @@ Step = tuple[str, str]
 LONGEST_WORD = 100
 """Longer tokens are no words, and aligning takes the square of the length."""
 _NOTHING = 0
-_PRIOR_COUNT = 0.5
 
 
-def align(pairs: Iterable[Pair], iterations: int = 0) -> dict[Pair, list[Step]]:
+def align(pairs: Iterable[Pair], iterations: int = 0, prior: float = 0.5) -> dict[Pair, list[Step]]:
     """Align each distinct pair, leaving out those with an empty or overlong side.
 
     The first alignment is a Levenshtein one. Each iteration of Viterbi EM aligns again, under the
@@ -35,7 +34,7 @@ def align(pairs: Iterable[Pair], iterations: int = 0) -> dict[Pair, list[Step]]:
     first_costs = _levenshtein_costs(alphabet)
     steps, starts = _cheapest_steps(words, first_costs)
     for _ in range(iterations):
-        counts = _PRIOR_COUNT * np.exp(-first_costs)
+        counts = prior * np.exp(-first_costs)
         np.add.at(counts, (steps[:, 0], steps[:, 1]), 1)
         steps, starts = _cheapest_steps(words, np.log(counts.sum() / counts))
     spelled = [(alphabet[old], alphabet[new]) for old, new in steps.tolist()]

@@ -53,9 +53,10 @@ class PhraseTable:
 
     def __init__(self, counts: Mapping[Pair, int], settings: CsmtSettings) -> None:
         self.settings = settings
+        aligned = align(counts, settings.alignment_iterations, settings.alignment_prior)
         alignments = {
             pair: [(BEFORE_WORD, BEFORE_WORD), *steps, (AFTER_WORD, AFTER_WORD)]
-            for pair, steps in align(counts, settings.alignment_iterations).items()
+            for pair, steps in aligned.items()
         }
         step_scores = _lexical_scores(alignments, counts)
         self._pairs: defaultdict[str, dict[str, tuple[int, float, float]]] = defaultdict(dict)

@@ -54,6 +54,8 @@ class CsmtSettings(Settings):
     tuning_rounds: NonNegativeInt
     """How often the dev words are translated, and the weights fitted to all outputs so far."""
     alignment_iterations: NonNegativeInt = implied(3)
+    alignment_prior: PositiveFloat = implied(0.5)
+    """In those, the count that a copy starts with. Any other step starts with 1/e of it."""
     unseen_copy: float = implied(0.01, gt=0, le=1)
     """Each of the four probabilities of copying a letter that no label copies."""
     tuning_steps: PositiveInt = implied(80)

@@ -120,7 +120,7 @@ class NoisyChannelRecipe(Recipe[NoisyChannelSettings]):
         def build() -> Bands:
             modern = ModernCounts.of(self._modern)
             with self.job.stage("Building the lexicon"):
-                return build_bands(modern)
+                return build_bands(modern, self.job.settings.candidates.band_limits)
 
         def search() -> Candidates:
             data = self.job.data

@@ -10,6 +10,7 @@ from pydantic import (
     PositiveInt,
 )
 
+from respell.modern.counts import BAND_LIMITS
 from respell.modern.lstm_settings import CharacterLstmSettings, WordLstmSettings
 from respell.settings import Settings, implied
 
@@ -23,6 +24,8 @@ class CandidateSettings(Settings):
     count: PositiveInt
     frequency_log_base: float = Field(gt=1)
     """Squeezes the ratio of the historical word's count to the candidate's."""
+    band_limits: tuple[PositiveInt, ...] = implied(BAND_LIMITS)
+    """The highest count in each frequency band but the last, which has no limit."""
 
 
 class NetworkSettings(Settings):
