@@ -171,6 +171,14 @@ benchmark:
       corpora: [de, es, hu, is, pt, sl, sv]
       n: [1000]
       seeds: [1, 2]
+    - systems: [csmt-style]
+      corpora: [sv]
+      n: [500]
+      seeds: [1, 2, 3, 4]
+    - systems: [norma-style]
+      corpora: [de, hu]
+      n: [500]
+      seeds: [1, 2, 3, 4]
     - systems: [adaptive@wordfreq]
       corpora: [de, es, hu, is, pt, sl, sv]
       n: [1000]
@@ -316,7 +324,9 @@ benchmark:
     count_exponent: 0.5
   generation:
     beam: 8
-    pro: {draws: 500, kept: 7, min_gap: 0.05, epochs: 5}
+    # With a gap of 1, a pair is a right output and a wrong one. Of two wrong outputs the one that
+    # is nearer to the label is mostly the word itself, so such pairs teach the reranker to copy.
+    pro: {draws: 500, kept: 7, min_gap: 1, epochs: 5}
   direct_candidates: {count: 2, ranking_weight: 6}
   nmt:
     recurrent:

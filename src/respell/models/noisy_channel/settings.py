@@ -226,6 +226,6 @@ class NoisyChannelSettings(Settings):
         count_exponent=0.5,
     )
     generation: GenerationSettings = GenerationSettings(
-        beam=8, pro=ProSettings(draws=500, kept=7, min_gap=0.05, epochs=5)
+        beam=8, pro=ProSettings(draws=500, kept=7, min_gap=1, epochs=5)
     )
     direct_candidates: DirectCandidateSettings = DirectCandidateSettings(count=2, ranking_weight=6)
