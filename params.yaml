@@ -332,41 +332,71 @@ benchmark:
     recurrent:
       size:
         embedding: 64
-        state: 192
-        encoder_state: 96
+        state: 160
+        encoder_state: 80
         encoder_depth: 1
-        decoder_depth: 1
+        decoder_depth: 2
         layer_norm: false
         dropout: 0
       training:
-        learning_rate: 0.004
-        warm_up: 300
+        optimizer: muon
+        weight_decay: 0.05
+        learning_rate: 0.007
+        warm_up: 100
         decay: linear
-        batch_size: 128
-        epochs: 20
-        repeats: logarithm
+        batch_size: 192
+        sort_by: longer
+        epochs: 12
+        repeats: root
         label_smoothing: 0.1
         clip: 5
         averaging: 1
-        checkpoint_steps: 1000
+        checkpoint_steps: 1500
         patience: 8
-        mixed_precision: true
-    transformer:
-      size: {embedding: 64, layers: 2, heads: 4, feed_forward: 256, dropout: 0}
+    vanilla:
+      size:
+        embedding: 64
+        state: 256
+        encoder_state: 96
+        encoder_depth: 1
+        decoder_depth: 2
+        layer_norm: true
+        dropout: 0
       training:
-        learning_rate: 0.003
-        warm_up: 300
+        optimizer: muon
+        weight_decay: 0.1
+        learning_rate: 0.004
+        warm_up: 100
         decay: linear
-        batch_size: 128
-        epochs: 16
-        repeats: logarithm
+        batch_size: 192
+        sort_by: longer
+        epochs: 12
+        repeats: root
         label_smoothing: 0.1
         clip: 5
         averaging: 1
-        checkpoint_steps: 1000
+        checkpoint_steps: 1500
         patience: 8
-        mixed_precision: true
+    transformer:
+      size: {embedding: 96, layers: 2, heads: 4, feed_forward: 256, dropout: 0}
+      training:
+        optimizer: muon
+        weight_decay: 0.1
+        learning_rate: 0.004
+        warm_up: 100
+        decay: linear
+        batch_size: 192
+        sort_by: longer
+        epochs: 21
+        repeats: root
+        label_smoothing: 0.1
+        clip: 5
+        averaging: 1
+        checkpoint_steps: 1500
+        patience: 8
     beam: 5
+    noatt_attends: true
+    fixed_context: true
   adaptive:
     # These two sections are the package's defaults.
     model:

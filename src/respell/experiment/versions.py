@@ -40,7 +40,7 @@ METHOD_VERSIONS = {
     "default": 1,
     "survey": 1,
     "labelling": 1,
-    "nmt": 2,
+    "nmt": 3,
     "hybrid": 1,
     "record": 1,
     "tang_record": 1,

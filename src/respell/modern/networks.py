@@ -39,8 +39,9 @@ class Network(nn.Module):
         """Give an optimizer what `moments` returned. Other groups are ignored."""
         for name, weight in self.named_parameters():
             for moment in moments.keys() & _ADAM_MOMENTS:
-                value = torch.tensor(moments[moment][name], device=weight.device)
-                optimizer.state[weight][moment] = value
+                if name in moments[moment]:
+                    value = torch.tensor(moments[moment][name], device=weight.device)
+                    optimizer.state[weight][moment] = value
 
 
 def shuffled_batches(

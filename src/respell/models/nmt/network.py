@@ -59,9 +59,14 @@ class _Plain(nn.Module):
 
     def __init__(self, kind: str, inputs: int, width: int) -> None:
         super().__init__()
+        self.kind = kind
         self.layer = _FUSED[kind](inputs, width, batch_first=True)
 
     def forward(self, inputs: Tensor, memory: Memory) -> tuple[Tensor, Memory]:
+        if inputs.shape[1] == 1 and inputs.is_cpu:
+            # The whole layer has a cost for each call that a single step does not repay.
+            memory = self._step(inputs.squeeze(1), memory)
+            return memory[0].unsqueeze(1), memory
         if inputs.is_cuda and torch.is_autocast_enabled():
             # torch casts a cuDNN layer to float16, not bfloat16, and small gradients vanish in it.
             with torch.autocast("cuda", enabled=False):
@@ -69,6 +74,13 @@ class _Plain(nn.Module):
         stacked = tuple(part[None].contiguous() for part in memory)
         outputs, last = self.layer(inputs, stacked if len(memory) > 1 else stacked[0])
         return outputs, tuple(part[0] for part in (last if len(memory) > 1 else [last]))
+
+    def _step(self, inputs: Tensor, memory: Memory) -> Memory:
+        weights = self.layer.all_weights[0]
+        if self.kind == "lstm":
+            return torch.lstm_cell(inputs, memory, *weights)
+        cell = torch.gru_cell if self.kind == "gru" else torch.rnn_tanh_cell
+        return (cell(inputs, memory[0], *weights),)
 
 
 class DeepTransition(nn.Module):
@@ -117,11 +129,13 @@ State = tuple[Tensor, ...]
 
 
 class _Source(NamedTuple):
-    """What attention reads. Without attention the decoder's first state is all that it gets."""
+    """What attention reads."""
 
     annotations: Tensor
     keys: Tensor
-    padding: Tensor
+    """Shape (batch, 1, position, width), so that they can be added to the queries of any steps."""
+    mask: Tensor
+    """Shape (batch, 1, position): minus infinity at the padding, and else 0."""
 
 
 class _AdditiveAttention(nn.Module):
@@ -133,22 +147,20 @@ class _AdditiveAttention(nn.Module):
 
     def forward(self, hidden: Tensor, source: _Source) -> Tensor:
         """Return a context for each of the states (batch, step, width)."""
-        energies = self.score((self.query(hidden)[:, :, None] + source.keys[:, None]).tanh())
-        scores = energies.squeeze(3).masked_fill(source.padding[:, None], -torch.inf)
-        context: Tensor = scores.softmax(dim=2) @ source.annotations
+        energies = self.score((self.query(hidden).unsqueeze(2) + source.keys).tanh_())
+        context: Tensor = (energies.squeeze(3) + source.mask).softmax(dim=2) @ source.annotations
         return context
 
 
 class Recurrent(nn.Module):
     """The decoder's first cell reads the last symbol, and its second what attention found."""
 
-    def __init__(
-        self, cell: str, attention: bool, context_in_output: bool, size: RecurrentSize
-    ) -> None:
+    def __init__(self, design: Design, size: RecurrentSize) -> None:
         super().__init__()
-        self.cell, self.size, self.context_in_output = cell, size, context_in_output
+        cell, attention = str(design.cell), design.attention
+        self.cell, self.size, self.design = cell, size, design
         annotation = 2 * size.encoder_state
-        context = annotation if attention else 0
+        context = annotation if attention or design.fixed_context else 0
         encoder = cell, size.embedding, size.encoder_state, size.encoder_depth, size.layer_norm
         self.rightward, self.leftward = recurrent_layer(*encoder), recurrent_layer(*encoder)
         self.bridge = nn.Linear(annotation, size.state)
@@ -158,7 +170,7 @@ class Recurrent(nn.Module):
         )
         later = cell, context, size.state, size.decoder_depth - 1, size.layer_norm
         self.later = recurrent_layer(*later) if size.decoder_depth > 1 else None
-        seen = size.embedding + size.state + (context if context_in_output else 0)
+        seen = size.embedding + size.state + (context if design.context_in_output else 0)
         self.output = nn.Linear(seen, size.embedding)
         self.dropout = SharedDropout(size.dropout)
 
@@ -177,24 +189,29 @@ class Recurrent(nn.Module):
         annotations = self.dropout(annotations)
         mean = annotations.masked_fill(padding[:, :, None], 0.0).sum(dim=1) / lengths
         memory = memory_of(self.cell, self.bridge(mean).tanh())
+        if self.design.fixed_context:
+            last = (lengths - 1)[:, :, None].expand(-1, 1, self.size.encoder_state)
+            ends = torch.cat([rightward.gather(1, last), leftward.gather(1, last)], dim=2)
+            return self.dropout(ends), *memory
         if self.attention is None:
             return memory
-        return *_Source(annotations, self.attention.key(annotations), padding), *memory
+        mask = annotations.new_zeros(batch, 1, positions).masked_fill(padding[:, None], -torch.inf)
+        return *_Source(annotations, self.attention.key(annotations)[:, None], mask), *memory
 
     def decode(self, embedded: Tensor, state: State) -> tuple[Tensor, State]:
         """Read the last symbols (batch, step, embedding), and return outputs of that shape."""
-        fixed = len(_Source._fields) if self.attention else 0
+        fixed = len(_Source._fields) if self.attention else int(self.design.fixed_context)
         source, memory = state[:fixed], state[fixed:]
         embedded = self.dropout(embedded)
         # Unless a context enters the state, all steps can be taken at once.
-        parts = embedded.chunk(embedded.shape[1] if self.later else 1, dim=1)
+        parts = embedded.split(1, dim=1) if self.later else [embedded]
         hiddens, contexts = [], []
         for part in parts:
             hidden, context, memory = self._advance(part, source, memory)
             hiddens.append(hidden)
             contexts.append(context)
         seen = [embedded, self.dropout(torch.cat(hiddens, dim=1))]
-        if self.context_in_output:
+        if self.design.context_in_output:
             seen.append(torch.cat(contexts, dim=1))
         return self.output(torch.cat(seen, dim=2)).tanh(), (*source, *memory)
 
@@ -202,7 +219,12 @@ class Recurrent(nn.Module):
         self, embedded: Tensor, source: State, memory: Memory
     ) -> tuple[Tensor, Tensor, Memory]:
         hidden, memory = self.first(embedded, memory)
-        context = self.attention(hidden, _Source(*source)) if self.attention else hidden[:, :, :0]
+        if self.attention:
+            context = self.attention(hidden, _Source(*source))
+        elif self.design.fixed_context:
+            context = source[0].expand(-1, hidden.shape[1], -1)
+        else:
+            context = hidden[:, :, :0]
         if self.later:
             hidden, memory = self.later(context, memory)
         return hidden, context, memory
@@ -225,7 +247,9 @@ class _MultiHeadAttention(nn.Module):
         )
         # torch's fused attention is made for long sequences, and is slower on words.
         scores = (queries @ keys.transpose(2, 3)) * queries.shape[3] ** -0.5
-        found = scores.masked_fill(~visible, -torch.inf).softmax(dim=3) @ values
+        # A CPU's softmax is vectorized over the other axes, but not along a short last one.
+        scores = scores.masked_fill(~visible, -torch.inf).movedim(3, 0)
+        found = scores.softmax(dim=0).movedim(0, 3).contiguous() @ values
         outputs: Tensor = self.output(found.transpose(1, 2).flatten(2))
         return outputs
 
@@ -313,9 +337,7 @@ class EncoderDecoder(Network):
         self.target = nn.Parameter(torch.randn(symbols, size.embedding) / self.scale)
         self.bias = nn.Parameter(torch.zeros(symbols))
         self.core: Recurrent | Transformer = (
-            Transformer(size)
-            if isinstance(size, TransformerSize)
-            else Recurrent(str(design.cell), design.attention, design.context_in_output, size)
+            Transformer(size) if isinstance(size, TransformerSize) else Recurrent(design, size)
         )
 
     def encode(self, sources: Tensor) -> State:

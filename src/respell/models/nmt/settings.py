@@ -43,16 +43,20 @@ class TransformerSize(Settings):
 
 
 class Training(Settings):
-    """Adam, with a rate that rises linearly and then falls."""
+    """An optimizer with a rate that rises linearly and then falls."""
 
+    optimizer: Literal["adam", "muon"] = implied("adam")
+    """Muon trains the hidden matrices, and leaves the other weights to Adam at the same rate."""
+    weight_decay: float = implied(0.0, ge=0)
+    """Of the matrices that Muon trains."""
     learning_rate: PositiveFloat
     warm_up: PositiveInt
     """In steps. With linear decay it is at most a tenth of all steps."""
     decay: Literal["inverse-root", "linear"]
     batch_size: PositiveInt
     epochs: PositiveInt
-    repeats: Literal["count", "logarithm"]
-    """A pair is in an epoch as often as in the labels, or 1 + ln(count) times."""
+    repeats: Literal["count", "logarithm", "root"]
+    """A pair is in an epoch as often as in the labels, 1 + ln(count) times, or sqrt(count) times."""
     label_smoothing: float = Field(ge=0, lt=1)
     clip: PositiveFloat
     averaging: float = Field(gt=0, le=1)
@@ -64,12 +68,16 @@ class Training(Settings):
     """Multiply matrices in bfloat16 while training, on a device that has instructions for it."""
     betas: tuple[_Share, _Share] = implied((0.9, 0.98))
     epsilon: PositiveFloat = implied(1e-9)
+    momentum: _Share = implied(0.95)
+    """Muon's."""
+    sort_by: Literal["sum", "longer"] = implied("sum")
+    """A batch has pairs that are alike in the sum of their lengths, or in their longer side."""
     batches_per_pool: PositiveInt = implied(32)
     """Pairs are sorted by length within random pools of so many batches."""
 
 
 class RecurrentSettings(Settings):
-    """What all recurrent models share."""
+    """What recurrent models share."""
 
     size: RecurrentSize
     training: Training
@@ -90,6 +98,8 @@ class Design(Settings):
     attention: bool
     context_in_output: bool = implied(True)
     """Whether the output layer sees what attention found. Tang et al.'s patch removes only that."""
+    fixed_context: bool = implied(False)
+    """Without attention, whether each step is given the encoder's last states (Cho et al. 2014)."""
     merges: int = Field(ge=0)
     """Of byte pair encoding. With 0 the model reads characters."""
     size: RecurrentSize | TransformerSize
@@ -113,61 +123,80 @@ class NmtSettings(Settings):
     """A study's section."""
 
     recurrent: RecurrentSettings
+    vanilla: RecurrentSettings | None = implied(None)
+    """Replaces `recurrent` for vanilla RNNs, which have a quarter of an LSTM's weights."""
     transformer: TransformerSettings
     beam: PositiveInt
     noatt_attends: bool = False
     """Build the `noatt` models as the authors' patch does: their decoder's second cell attends."""
+    fixed_context: bool = implied(False)
+    """Give each step of a `@strict` model's decoder the encoder's last states."""
 
     @model_validator(mode="after")
     def _check_depth(self) -> Self:
-        if self.noatt_attends and self.recurrent.size.decoder_depth < 2:
+        sections = self.recurrent, self.vanilla or self.recurrent
+        if self.noatt_attends and any(section.size.decoder_depth < 2 for section in sections):
             raise ValueError("noatt_attends needs a decoder_depth of at least 2")
         return self
 
     def design(self, architecture: str) -> Design:
         """Return the settings that concern an architecture or a variant, and no others."""
         cell, attention, merges = _ARCHITECTURES[architecture.removesuffix("@strict")]
-        family = self.recurrent if cell else self.transformer
+        family = {None: self.transformer, "rnn": self.vanilla}.get(cell) or self.recurrent
         own = {"cell": cell, "attention": attention, "merges": merges, "beam": self.beam}
-        if self.noatt_attends and not attention and architecture not in STRICT_VARIANTS:
+        if architecture in STRICT_VARIANTS:
+            own["fixed_context"] = self.fixed_context
+        elif self.noatt_attends and not attention:
             own |= {"attention": True, "context_in_output": False}
         return Design.model_validate(own | dict(family))
 
 
-def _training(learning_rate: float, epochs: int) -> Training:
+def _training(learning_rate: float, epochs: int, weight_decay: float) -> Training:
     return Training(
+        optimizer="muon",
+        weight_decay=weight_decay,
         learning_rate=learning_rate,
-        warm_up=300,
+        warm_up=100,
         decay="linear",
-        batch_size=128,
+        batch_size=192,
+        sort_by="longer",
         epochs=epochs,
-        repeats="logarithm",
+        repeats="root",
         label_smoothing=0.1,
         clip=5,
         averaging=1,
-        checkpoint_steps=1000,
+        checkpoint_steps=1500,
         patience=8,
-        mixed_precision=True,
+    )
+
+
+def _recurrent(state: int, encoder_state: int, *, layer_norm: bool) -> RecurrentSize:
+    return RecurrentSize(
+        embedding=64,
+        state=state,
+        encoder_state=encoder_state,
+        encoder_depth=1,
+        decoder_depth=2,
+        layer_norm=layer_norm,
+        dropout=0,
     )
 
 
 DEFAULT_NMT = NmtSettings(
     recurrent=RecurrentSettings(
-        size=RecurrentSize(
-            embedding=64,
-            state=192,
-            encoder_state=96,
-            encoder_depth=1,
-            decoder_depth=1,
-            layer_norm=False,
-            dropout=0,
-        ),
-        training=_training(learning_rate=0.004, epochs=20),
+        size=_recurrent(160, 80, layer_norm=False),
+        training=_training(learning_rate=0.007, epochs=12, weight_decay=0.05),
+    ),
+    vanilla=RecurrentSettings(
+        size=_recurrent(256, 96, layer_norm=True),
+        training=_training(learning_rate=0.004, epochs=12, weight_decay=0.1),
     ),
     transformer=TransformerSettings(
-        size=TransformerSize(embedding=64, layers=2, heads=4, feed_forward=256, dropout=0),
-        training=_training(learning_rate=0.003, epochs=16),
+        size=TransformerSize(embedding=96, layers=2, heads=4, feed_forward=256, dropout=0),
+        training=_training(learning_rate=0.004, epochs=21, weight_decay=0.1),
     ),
     beam=5,
+    noatt_attends=True,
+    fixed_context=True,
 )
 """The package's settings, and those of the benchmark."""

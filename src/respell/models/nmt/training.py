@@ -26,6 +26,9 @@ from respell.modern.archive import Arrays, read_checkpoint, write_checkpoint
 from respell.modern.networks import shuffled_batches
 
 _SCORING_BATCH = 256
+_NEWTON_SCHULZ, _NEWTON_SCHULZ_STEPS = (3.4445, -4.7750, 2.0315), 5
+_ADAM_RMS = 0.2
+"""The typical size of Adam's updates. Muon's are scaled to it, so that one rate serves both."""
 
 
 class Examples(NamedTuple):
@@ -63,7 +66,8 @@ class Examples(NamedTuple):
         """Return how often each pair is in an epoch."""
         if training.repeats == "count":
             return self.counts
-        return np.asarray(np.rint(1 + np.log(self.counts)), np.int64)
+        damped = np.sqrt(self.counts) if training.repeats == "root" else 1 + np.log(self.counts)
+        return np.asarray(np.rint(damped), np.int64)
 
     def weights(self, training: Training) -> Tensor:
         """Return what each repeat weighs, so that a word's labels keep their proportions.
@@ -79,7 +83,7 @@ class Examples(NamedTuple):
     def epoch(self, training: Training, rng: np.random.Generator) -> list[Longs]:
         """Return the rows of each batch."""
         rows = np.repeat(np.arange(len(self.counts)), self.repeats(training))
-        lengths = self.lengths.sum(axis=0)
+        lengths = self.lengths.max(axis=0) if training.sort_by == "longer" else self.lengths.sum(0)
         return shuffled_batches(rows, lengths, training.batch_size, training.batches_per_pool, rng)
 
     @torch.inference_mode()
@@ -119,24 +123,67 @@ def precision(network: EncoderDecoder, training: Training) -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, training.mixed_precision and is_native)
 
 
+def orthogonalized(matrix: Tensor) -> Tensor:
+    """Bring a matrix's singular values near 1, by the Newton-Schulz iteration of Muon."""
+    if matrix.shape[0] < matrix.shape[1]:
+        return orthogonalized(matrix.T).T
+    first, third, fifth = _NEWTON_SCHULZ
+    matrix = matrix / matrix.norm().clamp(min=1e-7)
+    for _ in range(_NEWTON_SCHULZ_STEPS):
+        gram = matrix.T @ matrix
+        polynomial = torch.addmm(gram, gram, gram, beta=third, alpha=fifth)
+        matrix = torch.addmm(matrix, matrix, polynomial, beta=first)
+    return matrix
+
+
+class Muon:
+    """Nesterov momentum whose update of each matrix is orthogonalized (Jordan et al. 2024).
+
+    `torch.optim.Muon` computes the same, but always in bfloat16, which most CPUs have to emulate.
+    """
+
+    def __init__(self, matrices: dict[str, Tensor], training: Training) -> None:
+        self.matrices, self.training = matrices, training
+        self.momenta = {name: torch.zeros_like(matrix) for name, matrix in matrices.items()}
+
+    @torch.no_grad()
+    def step(self, rate: float) -> None:
+        """Update the matrices from their gradients."""
+        kept = self.training.momentum
+        for name, matrix in self.matrices.items():
+            assert matrix.grad is not None
+            momentum = self.momenta[name].lerp_(matrix.grad, 1 - kept)
+            update = orthogonalized(matrix.grad.lerp(momentum, kept))
+            matrix.mul_(1 - rate * self.training.weight_decay)
+            matrix.sub_(update, alpha=rate * _ADAM_RMS * max(matrix.shape) ** 0.5)
+
+
 class Optimization:
-    """Adam with warm-up trains `network`. Its running mean, `averaged`, is the one to keep."""
+    """Trains `network`. Its running mean, `averaged`, is the one to keep."""
 
     def __init__(self, network: EncoderDecoder, training: Training, steps: int) -> None:
         # Moving the copy puts its recurrent weights into one block again, as cuDNN wants them.
         self.averaged = copy.deepcopy(network).to(network.bias.device).eval()
         self.network, self.training, self.steps = network.train(), training, steps
+        matrices: dict[str, Tensor] = {
+            name: weight
+            for name, weight in network.core.named_parameters("core")
+            if training.optimizer == "muon" and weight.ndim == 2 and len(weight) > 1
+        }
+        self._muon = Muon(matrices, training)
+        others = [weight for name, weight in network.named_parameters() if name not in matrices]
         self._adam = torch.optim.Adam(
-            network.parameters(), betas=training.betas, eps=training.epsilon, fused=True
+            others, betas=training.betas, eps=training.epsilon, fused=True
         )
 
     def update(self, loss: Tensor, step: int) -> None:
         """Take a step, counted from 1."""
-        self._adam.param_groups[0]["lr"] = learning_rate(self.training, step, self.steps)
-        self._adam.zero_grad()
+        rate = self._adam.param_groups[0]["lr"] = learning_rate(self.training, step, self.steps)
+        self.network.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), self.training.clip, foreach=True)
         self._adam.step()
+        self._muon.step(rate)
         # Early on the mean follows more closely, or it would long remember the random start.
         share = max(self.training.averaging, 9 / (8 + step))
         with torch.no_grad():
@@ -147,6 +194,7 @@ class Optimization:
     def state(self) -> dict[str, Arrays]:
         """Return all that the steps so far have changed."""
         moments = self.network.moments(self._adam)
+        moments["momentum"] = {name: x.cpu().numpy() for name, x in self._muon.momenta.items()}
         return {"last": self.network.weights(), "averaged": self.averaged.weights(), **moments}
 
     def restore(self, state: dict[str, Arrays]) -> None:
@@ -154,6 +202,8 @@ class Optimization:
         self.network.set_weights(state["last"])
         self.averaged.set_weights(state["averaged"])
         self.network.set_moments(self._adam, state)
+        for name, momentum in self._muon.momenta.items():
+            momentum.copy_(torch.tensor(state["momentum"][name]))
 
 
 _log = logging.getLogger(__name__)
