@@ -12,7 +12,6 @@ from itertools import chain
 from pathlib import Path
 
 import numpy as np
-import platformdirs
 
 from respell.api.batches import check_outputs
 from respell.api.sources import read_cased_modern, read_training_data, warn_of_few_words
@@ -32,6 +31,7 @@ from respell.languages.spellings import (
 )
 from respell.models.adaptive.model import AdaptiveModel
 from respell.models.adaptive.packs import count_cases, ready_model
+from respell.models.adaptive.storage import prepared_models
 from respell.modern.collection import files_under
 from respell.modern.counts import ModernCounts, word_frequencies
 from respell.text.tokens import is_spelled
@@ -67,15 +67,16 @@ def ready(language: str, pack: Path | None, modern: Sequence[Path] = ()) -> Adap
     if modern:
         return _indexed(language, pack, modern)
     digest = hashlib.sha256(_method().encode() + (pack.read_bytes() if pack else b"")).hexdigest()
-    folder = platformdirs.user_cache_path("respell") / "languages" / f"{language}-{digest[:16]}"
+    folder = prepared_models() / f"{language}-{digest[:16]}"
     with suppress(RespellError, OSError):
-        return AdaptiveModel.load(folder)
+        return AdaptiveModel.load(folder, prepared=True)
+    shutil.rmtree(folder, ignore_errors=True)
     _log.info("Preparing the language %s for this machine: some seconds, once", language)
     model = _indexed(language, pack, ())
     try:
-        shutil.rmtree(folder, ignore_errors=True)
         folder.parent.mkdir(parents=True, exist_ok=True)
-        model.save(folder, compressed=False)
+        if not folder.exists():  # Another process may have been quicker, and be using it.
+            model.save(folder, prepared=True)
     except (RespellError, OSError):
         _log.info("%s cannot be written, so the next run will prepare it again", folder.parent)
     with suppress(OSError):
@@ -191,7 +192,8 @@ def _indexed(language: str, path: Path | None, modern: Sequence[Path]) -> Adapti
 def _method() -> str:
     """Name all that a ready model depends on besides its pack."""
     package = Path(__file__).parents[1]
-    folders = (package / name for name in ("models/adaptive", "languages", "languages/spellings"))
+    names = "models/adaptive", "search", "languages", "languages/spellings"
+    folders = (package / name for name in names)
     files = sorted(path for folder in folders for path in folder.iterdir() if path.is_file())
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
     return " ".join([digest, __version__, *map(version, ("simplemma", "wordfreq"))])

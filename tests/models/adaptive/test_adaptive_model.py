@@ -210,12 +210,11 @@ def test_arrays_are_stored_bit_for_bit(tmp_path, kind):
         "same": np.zeros(3000, kind),
         "empty": noise[:0],
     }
-    storage.write_folder(tmp_path / "model", {"features": []}, arrays)
-    for name, array in storage.read_folder(tmp_path / "model")[1].items():
-        expected = arrays.pop(name)
+    storage.write_folder(tmp_path / "model", {"language": "en", "features": []}, arrays)
+    for name, expected in arrays.items():
+        array = storage.read_folder(tmp_path / "model").listed(name)
         assert (array.dtype, array.shape) == (expected.dtype, expected.shape)
         assert array.tobytes() == expected.tobytes()
-    assert not arrays
 
 
 def test_nothing_to_learn_from_or_towards_is_refused(data, modern):
@@ -258,8 +257,8 @@ def test_an_archive_that_claims_to_be_encrypted_is_damaged(saved):
 
 def test_a_newer_model_is_refused(saved):
     stored = json.loads((saved / storage.DESCRIPTION).read_bytes())
-    (saved / storage.DESCRIPTION).write_text(json.dumps(stored | {"version": 4}))
-    with pytest.raises(RespellError, match="format 4, from a newer respell"):
+    (saved / storage.DESCRIPTION).write_text(json.dumps(stored | {"version": 5}))
+    with pytest.raises(RespellError, match="format 5, from a newer respell"):
         AdaptiveModel.load(saved)
 
 

@@ -3,6 +3,7 @@
 import copy
 import json
 import multiprocessing
+import os
 import random
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
@@ -14,6 +15,7 @@ import pytest
 
 import respell
 from respell.documents.pairs import Pair
+from respell.models.adaptive import storage
 from respell.models.adaptive.model import AdaptiveModel
 from respell.models.adaptive.training import learn_conventions, train
 from respell.models.base import Reader, TrainingData
@@ -248,11 +250,12 @@ def test_a_model_can_be_copied_and_sent_to_other_processes(german, tmp_path):
     assert joblib.load(tmp_path / "mapped", mmap_mode="r").normalize(text) == expected
 
 
-@pytest.mark.parametrize("compressed", [True, False])
-def test_a_saved_model_reads_the_same(german, tmp_path, compressed):
-    german.save(tmp_path / "model", compressed=compressed)
+@pytest.mark.parametrize("prepared", [True, False])
+def test_a_saved_model_reads_the_same(german, tmp_path, prepared):
+    german.save(tmp_path / "model", prepared=prepared)
     text = OLD_GERMAN + " trinkts"
-    assert predictions(AdaptiveModel.load(tmp_path / "model"), text) == predictions(german, text)
+    loaded = AdaptiveModel.load(tmp_path / "model", prepared=prepared)
+    assert predictions(loaded, text) == predictions(german, text)
 
 
 def test_an_english_model_is_small(english, tmp_path):
@@ -262,10 +265,45 @@ def test_an_english_model_is_small(english, tmp_path):
     assert predictions(AdaptiveModel.load(tmp_path / "model"), text) == predictions(english, text)
 
 
-def test_a_model_of_format_2_still_opens_and_answers_the_same():
-    """Never write this model again: a change that fails here needs a new format and a migration."""
-    folder = Path(__file__).with_name("format-2")
-    expected = json.loads(folder.with_suffix(".json").read_bytes())
+def test_a_model_maps_what_a_sound_prepared_one_has(
+    english, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(storage, "prepared_models", lambda: tmp_path)
+    english.save(saved := tmp_path / "model")
+    english.save(tmp_path / "en-ready", prepared=True)
+    text = "it shalbe for my selfe , vntil they vnderstande"
+
+    def is_mapped():
+        model = AdaptiveModel.load(saved)
+        assert predictions(model, text) == predictions(english, text)
+        return model.channel.bigram.unigram.base is not None
+
+    assert is_mapped()
+    os.utime(file := tmp_path / "en-ready/arrays.bin", (0, 0))  # As a copy of the cache would be.
+    assert is_mapped()
+    file.write_bytes(bytes(file.stat().st_size))
+    assert not is_mapped()
+
+
+def test_only_the_parts_that_are_the_same_are_shared(english, tmp_path, monkeypatch):
+    monkeypatch.setattr(storage, "prepared_models", lambda: tmp_path)
+    lexicon = english.channel.generator.lexicon
+    other = lexicon._replace(probability=lexicon.probability[::-1].copy())
+    about, path = {"language": "en", "features": []}, "channel.generator.lexicon"
+    storage.write_prepared(tmp_path / "en-ready", about, {path: lexicon})
+    storage.write_folder(tmp_path / "model", about, {path: other})
+    stored = storage.read_folder(tmp_path / "model")
+    assert f"{path}.sources" in stored.shared
+    assert (stored.tree(type(other), path).probability == other.probability).all()
+    monkeypatch.setattr(storage, "_code", lambda: 0)  # An upgrade may lay out tables otherwise.
+    assert not storage.read_folder(tmp_path / "model").shared
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_model_of_an_earlier_format_still_opens_and_answers_the_same(version):
+    """Never write these again: a change that fails here needs a new format and a migration."""
+    folder = Path(__file__).with_name(f"format-{version}")
+    expected = json.loads(folder.with_name("format-2.json").read_bytes())
     assert read(AdaptiveModel.load(folder), expected["text"]) == expected["reading"]
 
 

@@ -19,7 +19,7 @@ from respell.models.adaptive.ranking import Ranking, TextRanker
 from respell.models.adaptive.segmentation import Lattice, Phrases, resegment
 from respell.models.adaptive.settings import AdaptiveSettings
 from respell.models.adaptive.splits_and_merges import SegmentationLabels, SpanReader
-from respell.models.adaptive.storage import flatten, read_folder, unflatten, write_folder
+from respell.models.adaptive.storage import read_folder, read_prepared, write_folder, write_prepared
 from respell.models.adaptive.text import Alphabet
 from respell.models.adaptive.truecasing import (
     Capitals,
@@ -268,8 +268,8 @@ class AdaptiveModel:
             predictions = resegment(predictions, ranking.places, self.alphabet, weighed, settings)
         return self.truecaser.truecase(tokens, predictions)
 
-    def save(self, folder: Path, *, compressed: bool = True) -> None:
-        """Write the model as a folder of JSON and arrays. Uncompressed, it opens sooner."""
+    def save(self, folder: Path, *, prepared: bool = False) -> None:
+        """Write the model as a folder of JSON and arrays. Prepared, it is for a cache."""
         description = {
             "language": self.language,
             "alphabet": self.alphabet.characters,
@@ -279,23 +279,21 @@ class AdaptiveModel:
             "case_habits": self.conventions.habits._asdict(),
             "caution": self.caution.describe() if self.caution else None,
         }
-        arrays = (
-            flatten(self._channel, "channel")
-            | flatten(self._ranker.network, "ranker")
-            | flatten(self.conventions.segmentation, "segmentation")
-            | flatten(self.conventions.capitals, "capitals")
-        )
-        write_folder(folder, description, arrays, compressed=compressed)
+        segmentation, capitals, _ = self.conventions
+        trees: dict[str, Any] = {"channel": self._channel, "ranker": self._ranker.network}
+        trees |= {"segmentation": segmentation, "capitals": capitals}
+        (write_prepared if prepared else write_folder)(folder, description, trees)
 
     @classmethod
-    def load(cls, folder: Path) -> "AdaptiveModel":
+    def load(cls, folder: Path, *, prepared: bool = False) -> "AdaptiveModel":
         """Read a saved model."""
-        description, arrays = read_folder(folder)
+        stored = (read_prepared if prepared else read_folder)(folder)
+        description = stored.description
         model = cls(
             description["language"],
             Alphabet(description["alphabet"]),
-            unflatten(NoisyChannel, arrays, "channel"),
-            Ranker(tuple(description["features"]), unflatten(Network, arrays, "ranker")),
+            stored.tree(NoisyChannel, "channel"),
+            Ranker(tuple(description["features"]), stored.tree(Network, "ranker")),
             description["fixed"],
             AdaptiveSettings(**description["settings"]),
         )
@@ -303,8 +301,8 @@ class AdaptiveModel:
             model.caution = Caution.of(caution)
         if "case_habits" in description:  # Format 1 has no conventions.
             model.conventions = Conventions(
-                unflatten(SegmentationLabels, arrays, "segmentation"),
-                unflatten(Capitals, arrays, "capitals"),
+                stored.tree(SegmentationLabels, "segmentation"),
+                stored.tree(Capitals, "capitals"),
                 CaseHabits(**description["case_habits"]),
             )
         return model
