@@ -10,10 +10,12 @@ import unicodedata
 import zipfile
 from pathlib import Path
 
+import chardet
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from respell import files
 from respell.errors import RespellError
 from respell.files import (
     atomic_folder,
@@ -116,6 +118,16 @@ def test_a_stray_byte_is_found_once_the_encoding_is_named(tmp_path):
 def test_a_character_may_straddle_two_blocks(tmp_path):
     text = "a" * ((1 << 18) - 1) + "ſo"
     assert lines_of(tmp_path, text.encode()) == [text]
+
+
+@settings(max_examples=150, deadline=None, derandomize=True)
+@given(
+    st.text("ab \n<\ufeff\x01éÃ©ſя€", min_size=1, max_size=12),
+    st.sampled_from(["utf-8", "utf-16-le", "cp1252", "koi8-r"]),
+)
+def test_what_is_taken_for_utf8_unasked_is_utf8_to_chardet(text, encoding):
+    sample = text.encode(encoding, "ignore")
+    assert not files._is_plain_utf8(sample) or chardet.detect(sample)["encoding"] == "utf-8"
 
 
 def test_lines_are_composed(tmp_path):

@@ -173,7 +173,9 @@ def _refuse_other_kinds(head: bytes, path: StrPath) -> None:
 
 def _encoding(sample: bytes, named: str | None, path: StrPath) -> str:
     """Ask chardet. An encoding that the user `named` takes the place of a guess."""
-    import chardet  # Most of the pipeline's jobs read nothing but ASCII.
+    if _is_plain_utf8(sample):
+        return "utf-8"
+    import chardet  # Its models take longer to load than a short text does to normalize.
 
     found = chardet.detect(sample, max_bytes=len(sample), prefer_superset=True, compat_names=False)
     encoding = found["encoding"]
@@ -189,6 +191,16 @@ def _encoding(sample: bytes, named: str | None, path: StrPath) -> str:
         *(path, encoding),
     )
     return encoding
+
+
+def _is_plain_utf8(sample: bytes) -> bool:
+    """Tell whether there is nothing to guess: no mark, no declaration and no sign of a binary."""
+    try:
+        text = codecs.getincrementaldecoder("utf-8")().decode(sample)
+    except UnicodeDecodeError:
+        return False
+    is_marked = text.lstrip().startswith(("\ufeff", "<"))
+    return not (text.isascii() or is_marked or re.search(rb"[\0-\x08\x0e-\x1f]", sample))
 
 
 def read_lines(path: StrPath) -> Iterator[str]:

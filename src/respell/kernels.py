@@ -177,9 +177,22 @@ class _Target:
 class _Dispatcher(CPUDispatcher):  # type: ignore[misc]
     targetdescr = _Target
 
+    def _compilation_chain_init_hook(self) -> None:
+        """Do not search all installed packages for extensions of numba: no kernel uses one."""
+
+
+class _Cached(caching.CompileResultCacheImpl):  # type: ignore[misc]
+    def reduce(self, result: Any) -> Any:
+        # To restore the unused environments of numba's own functions, it would import its compiler.
+        *others, environments = super().reduce(result)
+        ours = (one for one in environments if not one.globals["__name__"].startswith("numba."))
+        return (*others, tuple(ours))
+
 
 class _Cache(caching.FunctionCache):  # type: ignore[misc]
     """Beside the source, or else in the user's cache folder."""
+
+    _impl_class = _Cached
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         # numba would first import its whole compiler, which takes longer than a short text.

@@ -40,7 +40,7 @@ def _checked_tokens(tokens: str) -> str:
 class Correction(BaseModel):
     """The modern form of a word in one place, or without a `file` wherever it stands."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
     old: Annotated[str, AfterValidator(_checked_tokens)]
     """Its tokens, with a space between them. So are `before` and `after`."""

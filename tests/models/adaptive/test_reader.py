@@ -265,9 +265,7 @@ def test_an_english_model_is_small(english, tmp_path):
     assert predictions(AdaptiveModel.load(tmp_path / "model"), text) == predictions(english, text)
 
 
-def test_a_model_maps_what_a_sound_prepared_one_has(
-    english, tmp_path, monkeypatch
-):
+def test_a_model_maps_what_a_sound_prepared_one_has(english, tmp_path, monkeypatch):
     monkeypatch.setattr(storage, "prepared_models", lambda: tmp_path)
     english.save(saved := tmp_path / "model")
     english.save(tmp_path / "en-ready", prepared=True)

@@ -42,7 +42,7 @@ Tree = TypeVar("Tree", bound=tuple[Any, ...])
 Arrays = dict[str, np.ndarray]
 
 _PREPARED, _MAPPED = Format("respell prepared model", 1), "arrays.bin"
-_ALIGNMENT = 64
+_ALIGNMENT, _PIECE_BYTES = 64, 1 << 16
 _LEAST_CODED = 2000
 _LEAST_SHARED_BYTES = 100_000
 _LEXICON = "channel.generator.lexicon.trie"
@@ -158,9 +158,9 @@ def write_prepared(folder: Path, description: dict[str, Any], trees: Mapping[str
                 parts |= _fingerprint(path, _listed(path, part))
                 for name, array in _flattened(path, part).items():
                     layout[name] = array.dtype.str, array.shape, file.tell()
-                    for content in (np.ascontiguousarray(array), bytes(-array.nbytes % _ALIGNMENT)):
-                        file.write(content)  # type: ignore[arg-type]
-                        checksum = zlib.crc32(content, checksum)  # type: ignore[arg-type]
+                    for piece in _pieces(array):
+                        file.write(piece)
+                        checksum = zlib.crc32(piece, checksum)
             file.flush()
             os.fsync(file.fileno())  # Or after a power cut, a file of zeros could pass for it.
         written = {"status": _status(temporary / _MAPPED), "checksum": checksum, "code": _code()}
@@ -220,6 +220,14 @@ def _shared_parts(description: dict[str, Any]) -> tuple[Arrays, set[str]]:
                 if _LEXICON in same:
                     return prepared.mapped, same
     return {}, set()
+
+
+def _pieces(array: np.ndarray) -> Iterator[bytes]:
+    """Yield its bytes, and padding. Linux maps a file in pieces as large as it was written in."""
+    content = array.ravel().view(np.uint8)
+    for start in range(0, len(content), _PIECE_BYTES):
+        yield content[start : start + _PIECE_BYTES].tobytes()
+    yield bytes(-len(content) % _ALIGNMENT)
 
 
 def _status(path: Path) -> list[int]:
