@@ -79,8 +79,9 @@ class _Entries:
 
     def add(self, keys: Longs, table: Any) -> None:
         first = len(self.keys)
-        # Room that is never written to takes no memory, so there is enough for a full table.
-        extended = partial(_extended, growth=1.5 * max(self._most / (first + len(keys) + 1), 1))
+        # Room that is never written to takes no memory, and few copies leave few holes.
+        growth = min(1.25 * max(self._most / (first + len(keys) + 1), 1), 8)
+        extended = partial(_extended, growth=growth)
         self.table = extended(self.table, table)
         self.keys, self._uses = extended(self.keys, keys), extended(self._uses, 0 * keys)
         # In a count table, 0 stands for no entry.
