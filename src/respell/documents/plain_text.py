@@ -180,8 +180,9 @@ def _halves(word: Word, text: str) -> tuple[str, str, str] | None:
 
 def _need_care(table: TokenTable, forms: Sequence[str]) -> list[int]:
     """Return the tokens whose forms cannot simply take their places. There are few."""
-    odd = {form for form in set(forms) if not form or "'" in form}
-    is_odd = np.fromiter(map(odd.__contains__, forms), np.bool_, len(forms))
+    lengths = np.fromiter(map(len, forms), np.int64, len(forms))
+    is_odd, apostrophes = lengths == 0, np.flatnonzero(code_points("".join(forms)) == ord("'"))
+    is_odd[np.searchsorted(np.cumsum(lengths), apostrophes, "right")] = True
     # An empty form is that of a merged token, whose word starts before it.
     is_odd[:-1] |= is_odd[1:]
     return list(np.flatnonzero(is_odd | table.has(Trait.BROKEN)).tolist())

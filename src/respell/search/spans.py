@@ -36,7 +36,8 @@ def posteriors(
     in_order = Readings._make(column[order] for column in readings)
     result = np.empty(len(order))
     room = np.full((3, len(order)), -np.inf)
-    _forward_backward(model, float(weight), in_order, leaving, sentence_starts, room)
+    steps = np.empty(np.diff(leaving, append=leaving[-1])[readings.end].sum())
+    _forward_backward(model, float(weight), in_order, leaving, sentence_starts, room, steps)
     result[order] = room[-1]
     return result
 
@@ -61,6 +62,12 @@ def _association(model: BigramModel, left: int, right: int) -> float:
     return float(np.float64(model.backoff[left]))
 
 
+@inline_kernel
+def _log_sum(total: float, more: float) -> float:
+    # Half of all terms are the first of their sums.
+    return more if total == -np.inf else float(np.logaddexp(total, more))
+
+
 @kernel
 def _forward_backward(
     model: BigramModel,
@@ -69,27 +76,32 @@ def _forward_backward(
     leaving: Longs,
     sentence_starts: Longs,
     room: Doubles,
+    steps: Doubles,
 ) -> None:
-    """Take readings in the order of their starts: token `t` starts `leaving[t]:leaving[t + 1]`."""
+    """Take readings in the order of their starts: token `t` starts `leaving[t]:leaving[t + 1]`.
+
+    The way forward stacks the weights of its `steps`, and the way back takes them off again.
+    """
     _, end, first, last, own = readings
     # ln of the weight of all that comes before a reading, and of all that comes after it.
     before, after, result = room[0], room[1], room[2]
     for sentence in range(len(sentence_starts) - 1):
         opening, closing = sentence_starts[sentence], sentence_starts[sentence + 1]
-        total = -np.inf
+        total, size = -np.inf, 0
         for r in range(leaving[opening], leaving[closing]):
             if r < leaving[opening + 1]:
                 before[r] = weight * _association(model, model.sentence_start, first[r])
             if end[r] == closing:
                 after[r] = weight * _association(model, last[r], model.sentence_end)
-                total = np.logaddexp(total, before[r] + own[r] + after[r])
+                total = _log_sum(total, before[r] + own[r] + after[r])
                 continue
             for s in range(leaving[end[r]], leaving[end[r] + 1]):
-                step = weight * _association(model, last[r], first[s])
-                before[s] = np.logaddexp(before[s], before[r] + own[r] + step)
+                steps[size] = weight * _association(model, last[r], first[s])
+                before[s] = _log_sum(before[s], before[r] + own[r] + steps[size])
+                size += 1
         for r in range(leaving[closing] - 1, leaving[opening] - 1, -1):
             if end[r] < closing:
-                for s in range(leaving[end[r]], leaving[end[r] + 1]):
-                    step = weight * _association(model, last[r], first[s])
-                    after[r] = np.logaddexp(after[r], step + own[s] + after[s])
+                for s in range(leaving[end[r] + 1] - 1, leaving[end[r]] - 1, -1):
+                    size -= 1
+                    after[r] = _log_sum(after[r], steps[size] + own[s] + after[s])
             result[r] = np.exp(before[r] + own[r] + after[r] - total)

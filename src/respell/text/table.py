@@ -258,4 +258,6 @@ def code_points(text: str) -> Ints:
 
 def gather(values: Sequence[_T], indices: Longs) -> list[_T]:
     """Return `values[i]` for each index."""
+    if len(indices) > 2 * len(values):  # Then it pays to copy the values.
+        return list(np.fromiter(values, object, len(values))[indices].tolist())
     return list(map(values.__getitem__, indices.tolist()))

@@ -39,7 +39,7 @@ MOST_ALTERNATIVES = 4
 LEAST_ALTERNATIVE = 0.01
 
 # A ranked type takes about 2 kB, and each of the others about 100 bytes.
-_MOST_RANKED_TYPES, _MOST_TOKENS, _MOST_STEPS = 20_000, 40_000, 80_000
+_MOST_RANKED_TYPES, _MOST_TOKENS, _MOST_STEPS = 30_000, 40_000, 80_000
 
 
 class CandidateFinder:

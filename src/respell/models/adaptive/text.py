@@ -84,8 +84,11 @@ class Alphabet:
 
     def encode(self, word: str) -> bytes | None:
         """Return the word's symbols, or None if it has characters that the alphabet lacks."""
-        word = taken_apart(word)
-        is_spellable = self._known.issuperset(word) and is_word(word)
+        word, is_alphabetic = taken_apart(word), word.isalpha()
+        # Taking letters apart leaves a word, which is slow to see once it has marks in it.
+        is_spellable = self._known.issuperset(word) and (
+            len(word) <= LONGEST_WORD if is_alphabetic else is_word(word)
+        )
         return word.translate(self._symbols).encode("latin-1") if is_spellable else None
 
     def encode_all(self, words: Sequence[str]) -> tuple[Strings, Longs]:
