@@ -59,3 +59,8 @@ def summed(keys: Longs, counts: Longs) -> tuple[Longs, Longs]:
     firsts = run_starts(keys)
     counts = np.add.reduceat(counts, firsts)
     return keys[firsts], counts
+
+
+def code_points(text: str) -> Ints:
+    """Return the number of each character."""
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<i4")

@@ -1,3 +1,4 @@
+import random
 import re
 import unicodedata
 
@@ -100,3 +101,16 @@ def test_an_endless_sentence_is_cut():
 def test_marks_are_stripped():
     assert strip_marks("moͤgen für ſ") == "mogen fur ſ"
     assert plain_form(unicodedata.normalize("NFD", "für")) == "für"
+
+
+SIGNS = "&()[]^=|¬⸗-'…*@:,;.!?/\n\n\n\r\t\f\xa0\xad\ufeff"
+PIECES = [*SIGNS, *"céͤſ中7", "Ab", "www", "com", "[fol.7r]", "<i>", "</i>", *["ab", " "] * 10]
+
+
+@pytest.mark.parametrize("language", ["en", "de", "fr"])
+def test_the_spans_of_plain_words_are_those_that_the_pattern_finds(language):
+    tokenizer, rng = Tokenizer(language), random.Random(0)
+    for _ in range(1500):
+        text = "".join(rng.choices(PIECES, k=rng.randrange(25)))
+        expected = [(token.start, token.end) for token in tokenizer.tokens(text)]
+        assert list(zip(*tokenizer.spans(text), strict=True)) == expected, text

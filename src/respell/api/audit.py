@@ -18,7 +18,7 @@ from respell.documents.views import DOUBTFUL_BELOW, in_one_piece
 from respell.errors import RespellError
 from respell.models.predictions import Predictions
 from respell.text.casing import capitalized, lower, restore_case
-from respell.text.table import Trait
+from respell.text.table import Trait, text_keys
 from respell.text.tokens import is_spelled, plain_form
 
 Normalized = Iterable[tuple[Passage, Predictions]]
@@ -90,9 +90,9 @@ class Summary:
     def counting(self, normalized: Normalized) -> Iterator[tuple[Passage, Predictions]]:
         """Count the words of passages as they go by, as the HTML view does."""
         for passage, predictions in normalized:
-            table, forms = passage.columns, np.array(predictions.strings, object)[predictions.forms]
-            is_first = forms != ""
-            is_changed = is_first & (forms != np.array(table.strings, object)[table.types])
+            table, forms = passage.columns, predictions.keys[predictions.forms]
+            is_first = forms != text_keys([""])
+            is_changed = is_first & (forms != table.keys[table.types])
             counts = is_changed | (is_first & table.has(Trait.WORD))
             self.words += int(counts.sum())
             self.changed += int(is_changed.sum())

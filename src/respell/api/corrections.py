@@ -17,7 +17,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from respell.arrays import Bools, Ints, Longs
+from respell.arrays import Bools, Ints, Longs, code_points
 from respell.documents.corrections import Correction, read_corrections
 from respell.documents.labels import Label
 from respell.documents.passages import Passage
@@ -25,7 +25,7 @@ from respell.documents.registry import Options, open_document
 from respell.files import StrPath
 from respell.models.predictions import Predictions
 from respell.text.casing import capitalized, lower, restore_case
-from respell.text.table import Flag, code_points
+from respell.text.table import Flag
 from respell.text.tokens import Tokenizer, plain_form
 from respell.text.typography import typeset_like
 

@@ -1,14 +1,15 @@
 """The model of text that every format is read into and written from: passages and their words."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, Protocol, overload, runtime_checkable
 
 import numpy as np
 
+from respell.arrays import code_points
 from respell.text.sentences import MAX_SENTENCE_TOKENS
-from respell.text.table import Flag, TokenTable, code_points
+from respell.text.table import Flag, TokenTable
 from respell.text.tokens import Token, Tokenizer
 
 PASSAGE_CHARACTERS = 1 << 16
@@ -75,7 +76,7 @@ class Passage:
     """The offset of `text` in the document's characters, if it stands there as it is."""
     protected: frozenset[int] = frozenset()
     """The starts of the tokens that are to stay as they are."""
-    joinable: frozenset[int] = frozenset()
+    joinable: Set[int] = frozenset()
     """The starts of the tokens that the format allows to be merged with the token before.
 
     Such is a word after a word, and any token that abuts the one before, as in `wch.`.

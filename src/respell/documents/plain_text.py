@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from respell.arrays import code_points
 from respell.documents.passages import (
     CLOSING_MARKS,
     Passage,
@@ -18,7 +19,7 @@ from respell.documents.passages import (
 )
 from respell.text.marks import DOUBTFUL_HYPHENS
 from respell.text.sentences import sentence_ends, token_table
-from respell.text.table import TokenTable, Trait, code_points
+from respell.text.table import Offsets, TokenTable, Trait
 from respell.text.tokens import Tokenizer
 from respell.text.typography import break_between, break_like
 
@@ -106,7 +107,7 @@ class PlainText:
         return 0
 
 
-def joinable_tokens(text: str, table: TokenTable) -> frozenset[int]:
+def joinable_tokens(text: str, table: TokenTable) -> Offsets:
     """Return the starts of the tokens that abut the one before, or are the next word after it."""
     before, starts, ends = table.ends[:-1], table.starts[1:], table.ends[1:]
     words = table.has(Trait.WORD)
@@ -116,7 +117,7 @@ def joinable_tokens(text: str, table: TokenTable) -> frozenset[int]:
     joinable |= are_words & is_one_space
     spans = zip(*(column[others].tolist() for column in (before, starts, ends)), strict=True)
     joinable[others] = [_are_near(text, *span) for span in spans]
-    return frozenset(starts[joinable & ~table.opens_sentence()[1:]].tolist())
+    return Offsets(starts[joinable & ~table.opens_sentence()[1:]])
 
 
 def _are_near(text: str, before: int, start: int, end: int) -> bool:
@@ -180,9 +181,8 @@ def _halves(word: Word, text: str) -> tuple[str, str, str] | None:
 
 def _need_care(table: TokenTable, forms: Sequence[str]) -> list[int]:
     """Return the tokens whose forms cannot simply take their places. There are few."""
-    lengths = np.fromiter(map(len, forms), np.int64, len(forms))
-    is_odd, apostrophes = lengths == 0, np.flatnonzero(code_points("".join(forms)) == ord("'"))
-    is_odd[np.searchsorted(np.cumsum(lengths), apostrophes, "right")] = True
+    odd = {form for form in set(forms) if not form or "'" in form}
+    is_odd = np.fromiter(map(odd.__contains__, forms), np.bool_, len(forms))
     # An empty form is that of a merged token, whose word starts before it.
     is_odd[:-1] |= is_odd[1:]
     return list(np.flatnonzero(is_odd | table.has(Trait.BROKEN)).tolist())

@@ -76,7 +76,6 @@ def find_arcs(
     arc_starts = starts_of(counts)
     left, right = np.empty((2, arc_starts[-1]), np.int32)
     arcs = Arcs(arc_starts[steps.slot_starts], left, right, np.empty(len(left), np.float32))
-    places[:] = 0
     _place_arcs(model, weight, *layout, found, pairs, arc_starts, arcs)
     return arcs
 
@@ -147,7 +146,8 @@ def _place_arcs(
     arcs: Arcs,
 ) -> None:
     """Put what `_list_arcs` found into the order of the slots."""
-    # For each successor, the last pair that it was in, and that pair's excess.
+    # For each successor, the last pair that it was in, and that pair's excess. The pair is
+    # noted below zero, where `_list_arcs` has left nothing.
     known, excesses = places, np.empty(len(places), np.float32)
     at = 0
     for candidate in candidates:
@@ -158,8 +158,8 @@ def _place_arcs(
             for arc in range(arc_starts[slot], arc_starts[slot + 1]):
                 pair = pairs[at]
                 successor = model.successors[pair]
-                if known[successor] != pair + 1:
-                    known[successor] = pair + 1
+                if known[successor] != -1 - pair:
+                    known[successor] = -1 - pair
                     excesses[successor] = _excess(model, weight, words[candidate], pair)
                 arcs.left[arc], arcs.right[arc] = left, found[at]
                 arcs.excess[arc] = excesses[successor]

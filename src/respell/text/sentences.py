@@ -26,9 +26,8 @@ _BLANK_LINE = regex.compile(r"(?>\r\n?|\n)[^\S\r\n]*+[\r\n]|[\f\u2029]")
 
 def token_table(text: str, tokenizer: Tokenizer) -> TokenTable:
     """Return the tokens and the sentences of `text`."""
-    pieces = tokenizer.split(text)
-    starts = np.cumsum(np.fromiter(map(len, pieces), np.int64, len(pieces)))[:-1:2]
-    strings, types = intern(pieces[1::2])
+    starts, ends = tokenizer.spans(text)
+    strings, types = intern(list(map(text.__getitem__, map(slice, starts.tolist(), ends.tolist()))))
     return TokenTable(strings, types, _bounds(text, starts), np.zeros(len(types), np.uint8), starts)
 
 

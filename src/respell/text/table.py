@@ -4,17 +4,17 @@ What depends only on a word is computed once a type, and indexed by `types` to r
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, Set
 from copy import copy
 from dataclasses import dataclass, replace
 from enum import IntFlag
 from functools import cached_property
 from itertools import chain, compress, count, pairwise
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from respell.arrays import Bools, Bytes, Ints, Longs, starts_of
+from respell.arrays import Bools, Bytes, Longs, starts_of
 from respell.text.letters import unknown_letters
 from respell.text.marks import LINE_BREAK, bare, is_opaque, may_have_marks
 from respell.text.tokens import is_spelled, is_word, plain_form, unbroken
@@ -101,6 +101,30 @@ def _traits(token: str) -> int:
 _known_traits = Memo(_traits).__getitem__
 
 
+class Offsets(Set[int]):
+    """A set of places in a text, without an object for each."""
+
+    def __init__(self, offsets: Longs) -> None:
+        self.array = offsets
+
+    @classmethod
+    def _from_iterable(cls, offsets: Iterable[Any]) -> frozenset[Any]:
+        return frozenset(offsets)
+
+    def __len__(self) -> int:
+        return len(self.array)
+
+    def __iter__(self) -> Iterator[int]:
+        return map(int, self.array)
+
+    def __contains__(self, offset: object) -> bool:
+        return offset in self._objects
+
+    @cached_property
+    def _objects(self) -> frozenset[int]:
+        return frozenset(self)
+
+
 @dataclass(frozen=True, eq=False)
 class TokenTable:
     """A row for each token. No column is changed once the table is made."""
@@ -180,7 +204,10 @@ class TokenTable:
 
     def starts_in(self, offsets: Collection[int]) -> Bools:
         """Tell for each token whether it starts at one of `offsets`."""
-        return np.isin(self.starts, np.fromiter(offsets, np.int64, len(offsets)), kind="table")
+        if not offsets:
+            return np.zeros(len(self), np.bool_)
+        listed = offsets.array if isinstance(offsets, Offsets) else np.fromiter(offsets, np.int64)
+        return np.isin(self.starts, listed, kind="table")
 
     def opens_sentence(self) -> Bools:
         """Tell for each token whether it is the first of its sentence."""
@@ -249,11 +276,6 @@ def text_keys(texts: Sequence[str]) -> Longs:
     # Python hashes a string's bytes, and those of `ab` are those of one wide character too.
     hashes, lengths = (np.fromiter(map(x, texts), np.int64, len(texts)) for x in (hash, len))
     return hashes + lengths
-
-
-def code_points(text: str) -> Ints:
-    """Return the number of each character."""
-    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<i4")
 
 
 def gather(values: Sequence[_T], indices: Longs) -> list[_T]:

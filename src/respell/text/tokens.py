@@ -3,8 +3,10 @@
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+import numpy as np
 import regex
 
+from respell.arrays import Bytes, Longs, code_points
 from respell.files import composed
 from respell.text.casing import lower, lower_dotted_i
 from respell.text.marks import LINE_BREAK, token_pattern
@@ -28,6 +30,8 @@ _STUB = regex.compile(
 _ET_CETERA = regex.compile(r"(?P<stub>&)(?P<stub>c)a?\b")
 _ENGLISH_ELISION = regex.compile(rf"(th?)({_APOSTROPHE})([aehiouvy]{_LETTER}{{2,}})", regex.I)
 _DIGIT = regex.compile(r"\p{Nd}")
+_BLANK, _PLAIN_LETTER, _ACCENT, _STOP, _OTHER = range(5)
+_KINDS = [regex.compile(x) for x in (r"[ \t\r\n]", r"\p{L}", r"\p{M}", "[,;.!?/]")]
 
 
 class Token(NamedTuple):
@@ -55,17 +59,42 @@ class Tokenizer:
     @cached_property
     def _token(self) -> regex.Pattern[str]:
         # Most words are followed by what no word goes on with, which is quick to see.
-        plain = r"\p{L}[\p{L}\p{M}]*+(?=[ \n][^¬⸗]|[,;.]\s)|[,.;:/]"
-        return regex.compile(f"({plain}|{self._pattern})")
+        return regex.compile(rf"\p{{L}}++(?=[ \n][^¬⸗]|[,;.]\s)|[,.;:/]|{self._pattern}")
 
     def tokens(self, text: str) -> list[Token]:
         """Return the tokens of `text`. Only white space lies between them."""
         return [Token(match[0], *match.span()) for match in self._token.finditer(text)]
 
-    def split(self, text: str) -> list[str]:
-        """Return the white space before each token, the token, and at last the space at the end."""
-        # By default `regex` would hand the GIL to another thread at every token.
-        return list(self._token.split(text, concurrent=False))
+    def spans(self, text: str) -> tuple[Longs, Longs]:
+        """Return the starts and the ends of the same tokens.
+
+        Between two spaces there is mostly a plain word, a stop or both. Only the rest is matched.
+        """
+        kinds = _kinds(f" {text} ")
+        before, kind, after = kinds[:-2], kinds[1:-1], kinds[2:]
+        is_filled, is_stop = kind != _BLANK, kind == _STOP
+        is_odd = (kind == _OTHER) | (is_stop & (after != _BLANK))
+        is_odd |= (kind == _ACCENT) & (before == _BLANK)
+        firsts, odd = np.flatnonzero(is_filled & (before == _BLANK)), np.flatnonzero(is_odd)
+        opens = (is_filled & (before == _BLANK)) | is_stop
+        closes = is_filled & ((after == _BLANK) | (after == _STOP))
+        # A word may go on with a hyphen that stands apart, so matching starts a word earlier.
+        resumed = firsts[np.maximum(np.searchsorted(firsts, odd - 1, "right") - 1, 0)]
+        matched, done = list[int](), 0
+        for start, place in zip(resumed.tolist(), odd.tolist(), strict=True):
+            if place >= done:
+                start = max(start, done)
+                # By default `regex` would hand the GIL to another thread at every token.
+                for match in self._token.finditer(text, start, concurrent=False):
+                    matched += match.span()
+                    if (done := matched[-1]) > place and kinds[done + 1] == _BLANK:
+                        break
+                else:
+                    done = len(text)
+                opens[start:done] = closes[start:done] = False
+        bounds = np.array(matched, np.int64)
+        opens[bounds[::2]] = closes[bounds[1::2] - 1] = True
+        return np.flatnonzero(opens), np.flatnonzero(closes) + 1
 
     def stubs(self, text: str) -> frozenset[int]:
         """Return where the remains of elided words start, as in `th'`, `'em` and `&c`.
@@ -90,6 +119,16 @@ class Tokenizer:
 
     def _find_words(self, chunk: str) -> list[str]:
         return [_DIGIT.sub("0", plain_form(word)) for word in self._word.findall(chunk)]
+
+
+def _kinds(text: str) -> Bytes:
+    """Return the kind of each character. Each distinct one is looked at once."""
+    counts = np.bincount(points := code_points(text))
+    characters = "".join(map(chr, np.flatnonzero(counts).tolist()))
+    kinds = np.full(len(counts), _OTHER, np.uint8)
+    for kind, pattern in enumerate(_KINDS):
+        kinds[list(map(ord, pattern.findall(characters, concurrent=False)))] = kind
+    return kinds.take(points)
 
 
 def elided_parts(token: str, language: str) -> list[str]:

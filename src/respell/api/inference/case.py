@@ -16,10 +16,10 @@ import numpy as np
 import regex
 
 from respell.api.inference.rules import Entry
-from respell.arrays import Bools
+from respell.arrays import Bools, code_points
 from respell.models.predictions import Predictions
 from respell.text.casing import capitalized, lower, restore_case
-from respell.text.table import TokenTable, Trait, code_points
+from respell.text.table import TokenTable, Trait
 from respell.text.tokens import plain_form
 from respell.text.typography import set_like, typeset_like
 

@@ -146,7 +146,8 @@ def notes(batch: TypeBatch) -> Notes:
 
 class _Cells(NamedTuple):
     starts: Longs
-    values: dict[str, Floats]
+    values: Floats
+    """A row for each cell."""
 
 
 class Contexts:
@@ -161,6 +162,7 @@ class Contexts:
         self._counts = {
             "endings": PairCounts.of(*model.suffix_lm, settings.lexicon.suffix_smoothing)
         }
+        self._names: list[str] = []
         for name, usage in usages.items():
             self._counts[name] = PairCounts.of(usage.bigrams, usage.modern, usage.tokens, smoothing)
 
@@ -181,12 +183,13 @@ class Contexts:
             starts = starts_of(np.diff(batch.posteriors.starts)[new])
             words = firsts[new], starts, neighbours[new], is_left
             pairs = PairBatch(self._model, self._counts, batch.key, batch.notes, *words)
-            return _Cells(
-                starts, {k: x for each in SOURCES for k, x in each.of_pairs(pairs).items()}
-            )
+            features = {name: x for each in SOURCES for name, x in each.of_pairs(pairs).items()}
+            self._names = list(features)
+            return _Cells(starts, stacked(dict(features), self._names, starts[-1]).T)
 
         keys = joined(np.where(neighbours < 0, EDGE, batch.key[neighbours]), batch.key[firsts])
-        return taken(*self._pairs[is_left].find(keys, work_out)).values
+        values = taken(*self._pairs[is_left].find(keys, work_out)).values
+        return dict(zip(self._names, values.T.copy(), strict=True))
 
 
 def stacked(features: Named, names: Sequence[str], size: int) -> Floats:

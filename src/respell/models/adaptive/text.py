@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import regex
 
-from respell.arrays import Bools, Bytes, Doubles, Longs, gather_rows, starts_of
+from respell.arrays import Bools, Bytes, Doubles, Longs, code_points, gather_rows, starts_of
 from respell.documents.pairs import Pair, historical_side
 from respell.kernels import kernel
 from respell.models.adaptive.settings import AdaptiveSettings
@@ -18,7 +18,7 @@ from respell.models.base import TrainingData
 from respell.search.count_table import CountTable, count_keys, joined
 from respell.search.strings import BOUNDARY, LONGEST_WORD, Strings, concatenate, keys_of, pack
 from respell.text.casing import lower
-from respell.text.table import TokenTable, code_points
+from respell.text.table import TokenTable
 
 _RESERVED = "\0 -"
 _MOST_SYMBOLS = _OTHER = 255
