@@ -19,7 +19,7 @@ TRANSFORMER = {"embedding": 32, "layers": 2, "heads": 2, "feed_forward": 32, "dr
 def design():
     torch.set_num_threads(1)
 
-    def make(architecture, size=None, noatt_attends=False, **training):
+    def make(architecture, size=None, noatt_attends=False, fixed_context=False, **training):
         settings = NmtSettings(
             recurrent={"size": RECURRENT | (size or {}), "training": TRAINING | training},
             transformer={
@@ -28,6 +28,7 @@ def design():
             },
             beam=5,
             noatt_attends=noatt_attends,
+            fixed_context=fixed_context,
         )
         return settings.design(architecture)
 

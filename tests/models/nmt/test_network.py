@@ -6,6 +6,7 @@ import torch
 
 from respell.models.nmt import model
 from respell.models.nmt.network import DeepTransition, memory_of, new_network, recurrent_layer
+from respell.models.nmt.settings import ARCHITECTURES, DEFAULT_NMT
 from respell.models.nmt.vocabulary import BOUNDARY
 
 DEEP = {"encoder_depth": 2, "decoder_depth": 3, "layer_norm": True}
@@ -22,6 +23,7 @@ def sequences(seed, count):
         *(("noatt-rnn", None), ("att-gru", None), ("att-lstm", None), ("transformer", None)),
         *(("noatt-gru", DEEP), ("att-lstm", DEEP), ("att-rnn", {"decoder_depth": 2})),
         ("noatt-lstm", {"decoder_depth": 2}, True),
+        *(("noatt-gru@strict", size, False, True) for size in (None, {"decoder_depth": 2})),
     ],
     ids=str,
 )
@@ -87,9 +89,20 @@ def test_batching_changes_no_translation(network):
     assert model.translate(network, sources, 5) == alone
 
 
-def test_without_attention_only_a_fixed_vector_reaches_the_decoder(design):
-    network = new_network(SYMBOLS, design("noatt-gru@strict", DEEP, noatt_attends=True), seed=0)
-    assert [part.shape for part in network.encode(network.padded([[2] * 9]))] == [(1, 64)]
+@pytest.mark.parametrize(("fixed_context", "widths"), [(False, [64]), (True, [64, 64])])
+def test_without_attention_only_fixed_vectors_reach_the_decoder(design, fixed_context, widths):
+    settings = design("noatt-gru@strict", DEEP, noatt_attends=True, fixed_context=fixed_context)
+    network = new_network(SYMBOLS, settings, seed=0)
+    assert [part.numel() for part in network.encode(network.padded([[2] * 9]))] == widths
+
+
+def test_vanilla_rnns_alone_take_their_own_section():
+    wide = {
+        name for name in ARCHITECTURES if DEFAULT_NMT.design(name).size == DEFAULT_NMT.vanilla.size
+    }
+    assert wide == {"noatt-rnn", "att-rnn"}
+    without = DEFAULT_NMT.model_copy(update={"vanilla": None})
+    assert without.design("att-rnn").size == DEFAULT_NMT.recurrent.size
 
 
 @pytest.mark.parametrize(

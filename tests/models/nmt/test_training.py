@@ -6,6 +6,7 @@ from statistics import fmean
 
 import numpy as np
 import pytest
+import torch
 
 from respell.documents.pairs import Pair
 from respell.errors import RespellError
@@ -16,7 +17,7 @@ from respell.models.nmt import training
 from respell.models.nmt.model import NmtModel
 from respell.models.nmt.network import new_network
 from respell.models.nmt.recipe import Hybrid, mostly_unchanged
-from respell.models.nmt.training import learning_rate, train_nmt
+from respell.models.nmt.training import Muon, learning_rate, train_nmt
 
 
 def toy_data():
@@ -58,12 +59,45 @@ def test_it_is_learned_in_mixed_precision(design, architecture, tmp_path):
     assert accuracy(train_nmt(DATA, settings, seed=0, checkpoints=tmp_path)) > 0.8
 
 
-def test_logarithmic_repeats_keep_the_proportions_of_a_words_labels(design, tmp_path):
-    labels = [Pair("a", "b")] * 30 + [Pair("a", "c")] * 15  # Both come four times an epoch.
-    settings = design("att-rnn", epochs=150, label_smoothing=0)
+@pytest.mark.parametrize("architecture", ["noatt-rnn", "noatt-gru@strict", "transformer"])
+def test_muon_learns_it(design, architecture, tmp_path):
+    muon = {"optimizer": "muon", "learning_rate": 0.005, "epochs": 24, "sort_by": "longer"}
+    settings = design(architecture, {"decoder_depth": 2}, True, fixed_context=True, **muon)
+    assert accuracy(train_nmt(DATA, settings, seed=0, checkpoints=tmp_path)) > 0.8
+
+
+@pytest.mark.parametrize("shape", [(48, 16), (16, 48)])
+def test_muon_takes_the_steps_that_torchs_takes(design, shape):
+    generator = torch.Generator().manual_seed(0)
+    start = torch.randn(shape, generator=generator)
+    ours, theirs = (torch.nn.Parameter(start.clone()) for _ in range(2))
+    muon = Muon({"matrix": ours}, design("att-rnn", weight_decay=0.3).training)
+    oracle = torch.optim.Muon([theirs], lr=0.1, weight_decay=0.3, adjust_lr_fn="match_rms_adamw")
+    for _ in range(4):
+        ours.grad = torch.randn(shape, generator=generator)
+        theirs.grad = ours.grad.clone()
+        muon.step(0.1)
+        oracle.step()
+    # torch orthogonalizes in bfloat16.
+    assert (ours - theirs).norm() < 0.02 * (theirs - start).norm()
+
+
+@pytest.mark.parametrize("repeats", ["logarithm", "root"])
+def test_damped_repeats_keep_the_proportions_of_a_words_labels(design, repeats, tmp_path):
+    labels = [Pair("a", "b")] * 30 + [Pair("a", "c")] * 15  # They come 4 + 4 or 5 + 4 times.
+    settings = design("att-rnn", epochs=150, label_smoothing=0, repeats=repeats)
     model = train_nmt(TrainingData(labelled=[labels]), settings, seed=0, checkpoints=tmp_path)
     source, target = (model.network.padded([model.vocabulary.encode(word)]) for word in "ab")
     assert np.exp(-model.network.losses(source, target).item()) == pytest.approx(2 / 3, abs=0.02)
+
+
+@pytest.mark.parametrize(("least_steps", "steps"), [(0, 4), (8, 8), (600, 16)])
+def test_few_labels_get_smaller_batches(design, least_steps, steps, tmp_path, caplog):
+    schedule = {"batch_size": 128, "epochs": 2, "least_steps": least_steps}
+    data = TrainingData(labelled=[DATA.labelled[0][:256]])
+    with caplog.at_level(logging.INFO, training.__name__):
+        train_nmt(data, design("att-rnn", **schedule), seed=0, checkpoints=tmp_path)
+    assert caplog.records[-1].args[:2] == (steps, steps)
 
 
 def test_a_deep_transition_learns_it(design, tmp_path):
@@ -96,8 +130,10 @@ def test_a_noatt_model_of_format_1_gives_the_same_words():
     assert NmtModel.load(folder / "noatt-gru.npz").translate(forms) == forms
 
 
-def test_a_killed_job_resumes_to_the_same_model(design, tmp_path, monkeypatch):
-    settings = design("att-lstm", {"dropout": 0.2}, epochs=2, checkpoint_steps=12)
+@pytest.mark.parametrize("optimizer", ["adam", "muon"])
+def test_a_killed_job_resumes_to_the_same_model(design, optimizer, tmp_path, monkeypatch):
+    schedule = {"optimizer": optimizer, "epochs": 2, "checkpoint_steps": 12}
+    settings = design("att-lstm", {"dropout": 0.2}, **schedule)
     whole = train_nmt(DATA, settings, seed=0, checkpoints=tmp_path / "whole")
     write = training.write_checkpoint
 

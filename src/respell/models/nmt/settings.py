@@ -15,6 +15,7 @@ class RecurrentSize(Settings):
     """A recurrent encoder-decoder. Depth is the number of cells chained within one step."""
 
     embedding: PositiveInt
+    """The target's embeddings are tied to the output layer."""
     state: PositiveInt
     """The width of the decoder."""
     encoder_state: PositiveInt
@@ -54,9 +55,13 @@ class Training(Settings):
     """In steps. With linear decay it is at most a tenth of all steps."""
     decay: Literal["inverse-root", "linear"]
     batch_size: PositiveInt
+    """In pairs. The paper fills 7.5 GB, but a result should not depend on the device."""
+    least_steps: int = implied(600, ge=0)
+    smallest_batch: PositiveInt = implied(32)
+    """Few labels get smaller batches, down to this size, and so up to `least_steps` steps."""
     epochs: PositiveInt
     repeats: Literal["count", "logarithm", "root"]
-    """A pair is in an epoch as often as in the labels, 1 + ln(count) times, or sqrt(count) times."""
+    """How often a pair is in an epoch: `count` times, 1 + ln(count) or sqrt(count) times."""
     label_smoothing: float = Field(ge=0, lt=1)
     clip: PositiveFloat
     averaging: float = Field(gt=0, le=1)
@@ -65,7 +70,10 @@ class Training(Settings):
     patience: PositiveInt
     """Stop after this many checkpoints without a lower dev perplexity."""
     mixed_precision: bool = False
-    """Multiply matrices in bfloat16 while training, on a device that has instructions for it."""
+    """Multiply matrices in bfloat16 while training, on a device that has instructions for it.
+
+    Others train in float32, so results then depend on the device.
+    """
     betas: tuple[_Share, _Share] = implied((0.9, 0.98))
     epsilon: PositiveFloat = implied(1e-9)
     momentum: _Share = implied(0.95)

@@ -72,7 +72,7 @@ class Examples(NamedTuple):
     def weights(self, training: Training) -> Tensor:
         """Return what each repeat weighs, so that a word's labels keep their proportions.
 
-        Under the logarithm alone, 30 tokens of one label would not outweigh 20 of another.
+        By rounded logarithms alone, 30 tokens of one label would not outweigh 20 of another.
         """
         _, word = np.unique(self.sources.cpu().numpy(), axis=0, return_inverse=True)
         repeats = self.repeats(training)
@@ -80,11 +80,17 @@ class Examples(NamedTuple):
         weights = self.counts * scale[word] / repeats
         return torch.as_tensor(weights, dtype=torch.float32, device=self.sources.device)
 
+    def batch_size(self, training: Training) -> int:
+        """Return how many pairs a batch has. With few labels, full ones make too few steps."""
+        enough = training.epochs * int(self.repeats(training).sum()) // max(training.least_steps, 1)
+        return min(training.batch_size, max(enough, training.smallest_batch))
+
     def epoch(self, training: Training, rng: np.random.Generator) -> list[Longs]:
         """Return the rows of each batch."""
         rows = np.repeat(np.arange(len(self.counts)), self.repeats(training))
         lengths = self.lengths.max(axis=0) if training.sort_by == "longer" else self.lengths.sum(0)
-        return shuffled_batches(rows, lengths, training.batch_size, training.batches_per_pool, rng)
+        size = self.batch_size(training)
+        return shuffled_batches(rows, lengths, size, training.batches_per_pool, rng)
 
     @torch.inference_mode()
     def perplexity(self, network: EncoderDecoder) -> float:
@@ -226,7 +232,8 @@ def train_nmt(
     if examples is None:
         raise RespellError("an NMT model learns from labels alone, and there are none")
     dev = Examples.of(_counted(chain(*data.dev)), vocabulary, network)
-    steps = training.epochs * math.ceil(examples.repeats(training).sum() / training.batch_size)
+    rows_an_epoch = examples.repeats(training).sum()
+    steps = training.epochs * math.ceil(rows_an_epoch / examples.batch_size(training))
     optimization, weights = Optimization(network, training, steps), examples.weights(training)
 
     path = checkpoints / "checkpoint.npz"
