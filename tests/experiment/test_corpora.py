@@ -41,6 +41,7 @@ def test_segments(tmp_path, segments, lengths):
     path = tmp_path / "corpus"
     path.write_text("a\ta\n" * 3 + "/\t;\n" + "b\tb\n" * 120 + "\t\n" + "c\tc\n")
     assert [len(segment) for segment in load_part([path], segments)] == lengths
+    assert max(map(len, load_part([path], segments, limits=(7, 7)))) == 7
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

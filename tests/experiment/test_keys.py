@@ -2,7 +2,10 @@ from pathlib import Path
 
 import pytest
 
+from respell.experiment.catalog import Catalog
 from respell.experiment.plan import Pipeline
+from respell.experiment.step import with_ancestors
+from respell.experiment.steps.packs import plan_caution
 from respell.experiment.versions import METHOD_VERSIONS
 from respell.models.registry import SystemSettings
 
@@ -34,6 +37,7 @@ def test_param_changes_only_the_cells_that_depend_on_it(params, changed):
         ("hmm", "edit_prior", {"same": 0.8}, {"same": 0.7}, ["hmm"]),
         ("modern", "overlap_words", 8, 6, ["hmm"]),
         ("candidates", "band_limits", [1, 2, 5, *(10**n for n in range(1, 7))], [5], ["hmm"]),
+        (None, "longest_segments", [100, 50], [100, 5], ["lookup", "hmm"]),
         (None, "dev_sample", [500, 2000], [100, 2000], ["lookup", "hmm"]),
     ],
 )
@@ -45,6 +49,33 @@ def test_an_implied_setting_is_in_a_key_only_with_another_value(
     assert changed() == []
     settings[name] = other
     assert changed() == systems
+
+
+@pytest.mark.parametrize(
+    ("name", "default", "other", "method"),
+    [
+        ("sheet_words", 2000, 3000, "survey"),
+        ("reviewed_tokens", 50_000, 100, "default"),
+        ("packs", {"ages": [0.2, 0.6, 1]}, {"ages": [1]}, "pack"),
+        ("change_weights", {"miss": 0.1}, {"miss": 1}, "changes"),
+    ],
+)
+def test_the_settings_of_sheets_and_packs_reach_their_steps(params, name, default, other, method):
+    study = params["benchmark"]
+    study["grid"] = [
+        {"protocol": "review", "systems": ["review"], "corpora": ["de"], "n": [100]},
+        {"protocol": "default", "systems": ["review"], "corpora": ["de"], "n": [100]},
+    ]
+
+    def keys():
+        plan = Pipeline({"benchmark": study}).plans["benchmark"]
+        steps = with_ancestors([*plan.cells, plan_caution(Catalog(plan.study))])
+        return {step.key for step in steps if step.method == method}
+
+    before, study[name] = keys(), default
+    assert keys() == before
+    study[name] = other
+    assert keys().isdisjoint(before)
 
 
 def test_a_section_that_is_left_out_is_the_benchmarks(params, plan):

@@ -8,7 +8,7 @@ import pytest
 
 from respell import RespellError
 from respell.api.packs import count_pack
-from respell.languages.pack import About, Pack, read_about
+from respell.languages.pack import About, BuildSettings, Pack, read_about
 
 ABOUT = About("qaa", "1500 to 1700", (("The respell authors", "MIT"),), "abc")
 
@@ -21,10 +21,10 @@ def sentences(seed):
 
 @pytest.fixture
 def saved(tmp_path):
-    def save(seed=0):
+    def save(seed=0, **settings):
         text, path = tmp_path / "modern.txt", tmp_path / "own.pack"
         text.write_text("".join(" ".join(words) + ".\n" for words in sentences(seed)))
-        count_pack(ABOUT, [text], [], []).save(path)
+        count_pack(ABOUT, [text], [], [], (), BuildSettings(**settings)).save(path)
         return path
 
     return save
@@ -40,6 +40,12 @@ def test_a_saved_pack_has_the_counts_of_its_text(saved, seed):
     pairs = Counter(pair for one in sentences(seed) for pair in pairwise([None, *one, None]))
     found = zip(modern.pairs.tolist(), modern.pair_counts.tolist(), strict=True)
     assert {(words[left], words[right]): count for (left, right), count in found} == pairs
+
+
+def test_a_pack_keeps_within_its_settings(saved):
+    modern = Pack.load(saved(most_words=40, most_pairs=100)).modern
+    assert len(modern.words) == 40
+    assert 0 < len(modern.pairs) <= 100
 
 
 def test_the_same_pack_gives_the_same_bytes(saved, tmp_path):

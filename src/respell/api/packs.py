@@ -18,7 +18,15 @@ from respell.api.sources import read_cased_modern, read_training_data, warn_of_f
 from respell.errors import RespellError
 from respell.files import StrPath, path_list
 from respell.languages.built_in import resolve_language, word_forms
-from respell.languages.pack import About, CaseCounts, Pack, read_about, shipped_packs
+from respell.languages.pack import (
+    BUILD,
+    About,
+    BuildSettings,
+    CaseCounts,
+    Pack,
+    read_about,
+    shipped_packs,
+)
 from respell.languages.spellings import (
     Attested,
     Labelled,
@@ -40,11 +48,8 @@ from respell.version import __version__
 MAX_MODERN_TOKENS = 50_000_000
 """Modern text is read up to here, so that a whole Wikipedia can be given as it is."""
 
-# These keep a pack at a few megabytes. Words seen once matter more than pairs seen twice.
-_MOST_WORDS, _MOST_PAIRS = 700_000, 900_000
-_LEAST_COUNT = 3
 _CACHED = 3
-_COMMON_WORDS, _SURELY_MODERN = 5000, 500
+_LISTED_WORDS = 5000
 
 _log = logging.getLogger(__name__)
 
@@ -111,23 +116,24 @@ def count_pack(
     labelled: Sequence[Labelled],
     rules: Sequence[Rule],
     outdated: Collection[str] = (),
+    settings: BuildSettings = BUILD,
 ) -> Pack:
     """Count modern text, and gather old spellings from labelled text and from rules."""
     language = about.language
     text = read_cased_modern(modern, language, MAX_MODERN_TOKENS)
     counts, cases = ModernCounts.of(text.collection), count_cases(text, language)
-    attested = counts.in_text + _LEAST_COUNT * (counts.in_tables + counts.in_lists > 0)
+    attested = counts.in_text + settings.least_count * (counts.in_tables + counts.in_lists > 0)
     ranked = [n for n in np.argsort(-attested, kind="stable").tolist() if _is_word(counts.words[n])]
-    common = [counts.words[n] for n in ranked if attested[n] >= _LEAST_COUNT]
+    common = [counts.words[n] for n in ranked if attested[n] >= settings.least_count]
     # Novels have dialect and old spellings in them, so a list of forms is the better judge.
     known = set(map(str.lower, set(word_forms(language)).difference(outdated)))
-    known.update(common[:_SURELY_MODERN] if known else common)
-    spellings = Attested(language, labelled, known)
+    known.update(common[: settings.surely_modern] if known else common)
+    spellings = Attested(language, labelled, known, settings)
     # A short text has too few words to show the rules on, so wordfreq's make up the number.
-    frequent = list(dict.fromkeys([*common, *_frequent_words(language)]))[:_COMMON_WORDS]
-    made = respelled(frequent, [*rules, *shared_rules(frequent)])
+    frequent = list(dict.fromkeys([*common, *_frequent_words(language)]))
+    made = respelled(frequent, [*rules, *shared_rules(frequent)], settings)
 
-    numbers = {counts.words[n]: n for n in ranked[:_MOST_WORDS]}
+    numbers = {counts.words[n]: n for n in ranked[: settings.most_words]}
     archaic = archaic_forms(common, rules)
     words = sorted({*numbers, *archaic})
     # A word that the text lacks takes the last row, which is of zeros.
@@ -136,8 +142,8 @@ def count_pack(
     places[np.append(rows[rows >= 0], -1)] = np.flatnonzero(np.append(rows >= 0, True))
     pairs = places[counts.pairs]
     is_kept = (pairs >= 0).all(axis=1)
-    least = np.sort(np.append(counts.pair_counts[is_kept], 0))[::-1][: _MOST_PAIRS + 1][-1] + 1
-    is_kept &= counts.pair_counts >= least
+    falling = np.sort(np.append(counts.pair_counts[is_kept], 0))[::-1]
+    is_kept &= counts.pair_counts > falling[: settings.most_pairs + 1][-1]
     order = np.lexsort(pairs[is_kept].T[::-1])
 
     def of_words(column: np.ndarray) -> np.ndarray:
@@ -164,7 +170,7 @@ def _is_word(word: str) -> bool:
 
 
 def _frequent_words(language: str) -> list[str]:
-    return list(filter(str.isalpha, word_frequencies(language, ())[0][:_COMMON_WORDS]))
+    return list(filter(str.isalpha, word_frequencies(language, ())[0][:_LISTED_WORDS]))
 
 
 def _indexed(language: str, path: Path | None, modern: Sequence[Path]) -> AdaptiveModel:

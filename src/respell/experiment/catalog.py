@@ -1,5 +1,7 @@
 """The steps that the cells of a study share."""
 
+from dataclasses import replace
+
 from respell.errors import RespellError
 from respell.experiment import store
 from respell.experiment.config import Study
@@ -44,7 +46,8 @@ class Catalog:
     def corpus(self, name: str) -> PrepareCorpus:
         """Return the step that preprocesses a corpus."""
         if name not in self._prepared:
-            self._prepared[name] = plan_corpus(self.corpora[name])
+            step = plan_corpus(self.corpora[name])
+            self._prepared[name] = replace(step, limits=self.study.longest_segments)
         return self._prepared[name]
 
     def split(self, corpus: str, n: str, seed: int) -> Split:
@@ -56,9 +59,9 @@ class Catalog:
         """Return the step that keeps a corpus as it is written, at `all` or at a resplit."""
         resplits = {one.n: one for one in self.study.resplits if one.corpus == name}
         source, resplit = self.corpus(name), None if n == "all" else resplits[n]
-        return PrepareRawCorpus(
-            f"{name}/n{n}", source.files, source.segments, source.skip_lines, resplit
-        )
+        arguments = source.arguments()
+        arguments["label"] = f"{name}/n{n}"
+        return PrepareRawCorpus(**arguments, resplit=resplit)
 
     def raw_split(self, corpus: str, n: str, seed: int) -> Split:
         """Return the step that takes all of such a corpus as training data."""

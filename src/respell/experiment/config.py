@@ -20,7 +20,9 @@ from pydantic.fields import FieldInfo
 from pydantic_core import ErrorDetails
 
 from respell.errors import RespellError
+from respell.experiment.corpora import LONGEST_SEGMENTS
 from respell.files import read_text
+from respell.languages.pack import BUILD, BuildSettings
 from respell.models.adaptive.settings import AdaptiveSections, RankerSettings
 from respell.models.registry import ModernSettings, SystemSettings
 from respell.settings import Settings, implied
@@ -29,6 +31,7 @@ _OTHER_TARGETS = ("all", "records", "tables", "normalize", "default_ranker", "pa
 PARAMS_FILE = "params.yaml"
 OVERLAP_WORDS = 8
 DEV_SAMPLE = 500, 2000
+SHEET_WORDS, REVIEWED_TOKENS = 2000, 50_000
 Size = Annotated[str, Field(pattern=r"^(0|all|(dict|all\+)?[1-9]\d*)$", coerce_numbers_to_str=True)]
 Protocol = Literal["makarov", "tang", "review", "default"]
 PROTOCOLS: tuple[Protocol, ...] = get_args(Protocol)
@@ -126,6 +129,20 @@ class Adaptive(AdaptiveSections):
     conditions: TrainingConditions = Field(alias="drills")
 
 
+class ChangeWeights(Settings):
+    """What each change counts for when the caution of a pack is learned."""
+
+    miss: float = implied(0.1, ge=0)
+    """A change to a wrong form of an old word does less harm than one to a right word."""
+    modern: float = implied(8.0, ge=0)
+    """For a change in modern text."""
+    damping: float = implied(0.3, ge=0)
+    """Each is divided by this power of how often its word is changed."""
+
+
+CHANGE_WEIGHTS = ChangeWeights()
+
+
 class Study(SystemSettings):
     """A grid of cells, and the settings of all steps on the way to them."""
 
@@ -135,6 +152,14 @@ class Study(SystemSettings):
     resplits: list[Resplit] = Field(default_factory=list)
     dev_sample: tuple[NonNegativeInt, NonNegativeInt] = implied(DEV_SAMPLE)
     """Under `makarov` it has the first number of tokens more than n, and at most the second."""
+    longest_segments: tuple[PositiveInt, PositiveInt] = implied(LONGEST_SEGMENTS)
+    """In tokens: of a corpus that has sentences, and of one that is cut at its punctuation."""
+    sheet_words: PositiveInt = implied(SHEET_WORDS)
+    """The rows of a sheet under `review`."""
+    reviewed_tokens: PositiveInt = implied(REVIEWED_TOKENS)
+    """Under `default`, a sheet is made from so many tokens of the training set."""
+    packs: BuildSettings = implied(BUILD)
+    change_weights: ChangeWeights = implied(CHANGE_WEIGHTS)
     modern: ModernSources
     adaptive: Adaptive
 

@@ -66,7 +66,7 @@ _LineOfPart = Annotated[str, StringConstraints(pattern=r"^(train|dev|test):\d+$"
 _SPACED = BeforeValidator(lambda cell: cell.split() if isinstance(cell, str) else cell)
 
 _SEGMENT_ENDS = frozenset(".!?;:")
-_LONGEST_SEGMENT = {"sentences": 100, "punctuation": 50}
+LONGEST_SEGMENTS = 100, 50
 
 
 def is_scored(token: str) -> bool:
@@ -373,11 +373,16 @@ def read_corpora(project: Path = Path()) -> dict[str, Corpus]:
 
 
 def load_part(
-    paths: Sequence[Path], segments: str, skip_lines: Container[int] = (), *, raw: bool = False
+    paths: Sequence[Path],
+    segments: str,
+    skip_lines: Container[int] = (),
+    *,
+    raw: bool = False,
+    limits: tuple[int, int] = LONGEST_SEGMENTS,
 ) -> Segments:
     """Read one part, segmented and, unless `raw`, preprocessed as Makarov & Clematide did."""
     sentences = [sentence for path in paths for sentence in read_pairs(path, skip_lines)]
-    return segment(sentences, segments, paths[0], raw=raw)
+    return segment(sentences, segments, paths[0], raw=raw, limits=limits)
 
 
 def segment(
@@ -386,12 +391,13 @@ def segment(
     origin: Path,
     *,
     raw: bool,
+    limits: tuple[int, int] = LONGEST_SEGMENTS,
     is_kept: Callable[[str], bool] = benchmark.is_word,
 ) -> Segments:
     """Cut the sentences of `origin` into segments and, unless `raw`, preprocess them."""
     if segments == "punctuation":
         sentences = list(_split_at_punctuation(sentences))
-    longest = _LONGEST_SEGMENT[segments]
+    longest = limits[1] if segments == "punctuation" else limits[0]
     cleaned = (_complete_pairs(one) if raw else preprocess(one, is_kept) for one in sentences)
     pieces = [
         words[start : start + longest]

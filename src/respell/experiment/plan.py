@@ -28,7 +28,6 @@ from respell.experiment.steps.scoring import (
 )
 from respell.experiment.systems.adaptive import plan_ranker
 from respell.experiment.systems.registry import SYSTEMS_UNDER
-from respell.experiment.systems.review import SHEET_WORDS
 from respell.files import atomic_copy, atomic_write
 
 RESULTS = Path("results")
@@ -130,8 +129,8 @@ def _check_size(place: str, cell: Cell, study: Study) -> None:
         allowed = cell.n in sizes
         fix = f"Valid here: {', '.join(sizes)}. Further sizes are defined under `resplits`."
     elif cell.protocol == "review":
-        allowed = cell.n.isdigit() and (cell.system == "random" or int(cell.n) <= SHEET_WORDS)
-        fix = f"Name a number of tokens, or of at most {SHEET_WORDS:,} words."
+        allowed = cell.n.isdigit() and (cell.system == "random" or int(cell.n) <= study.sheet_words)
+        fix = f"Name a number of tokens, or of at most {study.sheet_words:,} words."
     elif cell.protocol == "default":
         allowed, fix = cell.n.isdigit(), "Name a number of labelled tokens, or of reviewed words."
     else:

@@ -10,11 +10,13 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
 from respell.arrays import Doubles, Longs
 from respell.errors import RespellError
 from respell.files import atomic_write, read_lines
 from respell.modern.counts import ModernCounts, summed_pairs
+from respell.settings import Settings, implied
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).with_name("packs")
@@ -23,6 +25,37 @@ _LARGEST_MEMBER = 1 << 28
 # The effects of neighbours on case are stored in steps of one part in this many.
 _EFFECT_STEPS = 64
 _DAMAGE = (zipfile.BadZipFile, lzma.LZMAError, EOFError, LookupError, TypeError, ValueError)
+
+
+class BuildSettings(Settings):
+    """How a pack is counted."""
+
+    most_words: PositiveInt = implied(700_000)
+    """This and the next keep a pack small. Words seen once matter more than pairs seen twice."""
+    most_pairs: PositiveInt = implied(900_000)
+    least_count: PositiveInt = implied(3)
+    """A word of the modern text is common from this count on."""
+    surely_modern: NonNegativeInt = implied(500)
+    """So many of the commonest words are modern, whether or not a list of forms has them."""
+    rule_words: PositiveInt = implied(4000)
+    """So many of the commonest words are respelled by the rules."""
+    ages: tuple[PositiveFloat, ...] = implied((0.2, 0.6, 1.0))
+    """Texts differ in how old they are, so each is respelled at these shares of the rates."""
+    rule_weight: PositiveFloat = implied(0.1)
+    """What such a spelling counts for, where an attested old word counts 1."""
+    attested_words: PositiveInt = implied(15_000)
+    """The edit models start from so many of the commonest old words."""
+    least_form_share: float = implied(0.01, ge=0, le=1)
+    """They leave out a modern form that has less of its old word's tokens."""
+    least_similarity: float = implied(0.5, ge=0, le=1)
+    recurring: PositiveInt = implied(4)
+    """An unlike pair that comes this often is an abbreviation, and no slip of an aligner."""
+    longest_abbreviation: NonNegativeInt = implied(3)
+    least_fixed_share: float = implied(0.7, gt=0, le=1)
+    """A merge or a sign is fixed if this share of its tokens has one form."""
+
+
+BUILD = BuildSettings()
 
 
 class About(NamedTuple):

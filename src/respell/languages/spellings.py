@@ -14,7 +14,7 @@ from rapidfuzz.distance import Levenshtein
 from respell.documents.pairs import Pair
 from respell.errors import RespellError, counted
 from respell.files import read_lines
-from respell.languages.pack import Spelling
+from respell.languages.pack import BUILD, BuildSettings, Spelling
 from respell.text.casing import lower
 from respell.text.folding import skeleton
 from respell.text.letters import modern_letters, plain_letters
@@ -24,16 +24,6 @@ RULES = Path(__file__).with_name("spellings")
 
 _HEADER = ["modern", "old", "rate"]
 _KEPT = "kept"
-# Texts differ in how old they are, so a word is respelled at several shares of the rules' rates.
-_AGES = (0.2, 0.6, 1.0)
-_RULE_WORDS = 4000
-_RULE_WEIGHT = 0.1
-_MOST_ATTESTED_TYPES = 15_000
-_LEAST_SIMILARITY = 0.5
-# An unlike pair that comes this often is an abbreviation or the like, and no slip of an aligner.
-_RECURRING = 4
-_LONGEST_ABBREVIATION = 3
-_LEAST_FIXED_SHARE = 0.7
 _DOUBLED = regex.compile(r"(.)\1")
 
 
@@ -109,12 +99,14 @@ def archaic_forms(words: Iterable[str], rules: Sequence[Rule]) -> set[str]:
     }
 
 
-def respelled(words: Sequence[str], rules: Sequence[Rule]) -> list[Spelling]:
+def respelled(
+    words: Sequence[str], rules: Sequence[Rule], settings: BuildSettings = BUILD
+) -> list[Spelling]:
     """Spell the first of `words` as the rules say that they might have been, each at every age."""
     rng, weights = random.Random(0), Counter[tuple[str, str]]()
-    for word in words[:_RULE_WORDS]:
+    for word in words[: settings.rule_words]:
         places = [(m, rule) for rule in rules if rule.rate for m in rule.modern.finditer(word)]
-        for age in _AGES:
+        for age in settings.ages:
             rng.shuffle(places)
             chosen = [(m, rule) for m, rule in places if rng.random() < age * (rule.rate or 0)]
             pieces, done = [], 0
@@ -124,7 +116,8 @@ def respelled(words: Sequence[str], rules: Sequence[Rule]) -> list[Spelling]:
                     done = match.end()
             if old := unicodedata.normalize("NFC", "".join([*pieces, word[done:]])):
                 weights[old, word] += 1
-    return [Spelling(*pair, round(_RULE_WEIGHT * n, 3)) for pair, n in sorted(weights.items())]
+    weight = settings.rule_weight
+    return [Spelling(*pair, round(weight * n, 3)) for pair, n in sorted(weights.items())]
 
 
 class Labelled(NamedTuple):
@@ -138,11 +131,17 @@ class Labelled(NamedTuple):
 class Attested:
     """The pairs of labelled text that are a matter of spelling alone."""
 
-    def __init__(self, language: str, sources: Iterable[Labelled], known: Container[str]) -> None:
+    def __init__(
+        self,
+        language: str,
+        sources: Iterable[Labelled],
+        known: Container[str],
+        settings: BuildSettings = BUILD,
+    ) -> None:
         """`known` has today's words. A label that makes another word of one is set aside."""
         self._language, self._known, self._tokenizer = language, known, Tokenizer(language)
         self._words, self._others = Counter[Pair](), Counter[Pair]()
-        self._neighbours = Counter[str]()
+        self._neighbours, self._settings = Counter[str](), settings
         for sentences, endings in sources:
             counts = Counter[Pair]()
             for sentence in sentences:
@@ -158,11 +157,11 @@ class Attested:
         """Share a weight of one among the forms of each of the commoner old words."""
         totals = _totals(self._words)
         types = random.Random(0).sample(sorted(totals), len(totals))
-        chosen = set(sorted(types, key=lambda old: -totals[old])[:_MOST_ATTESTED_TYPES])
+        chosen = set(sorted(types, key=lambda old: -totals[old])[: self._settings.attested_words])
         return [
             Spelling(old, new, round(count / totals[old], 3))
             for old, new, count in self.usual()
-            if old in chosen and count >= 0.01 * totals[old]
+            if old in chosen and count >= self._settings.least_form_share * totals[old]
         ]
 
     def fixed(self) -> list[Spelling]:
@@ -173,7 +172,7 @@ class Attested:
             for (old, new), count in sorted(self._others.items())
             if new != old and new in self._known
         )
-        return [spelling for spelling in shares if spelling.weight >= _LEAST_FIXED_SHARE]
+        return [one for one in shares if one.weight >= self._settings.least_fixed_share]
 
     def _add(self, counts: Counter[Pair], endings: regex.Pattern[str] | None) -> None:
         words = Counter[Pair]()
@@ -213,13 +212,13 @@ class Attested:
         is_known = modern_letters(old, self._language) in self._known
         distance = Levenshtein.distance(first, second)
         # `kommen` is not a spelling of `gekommen`, nor `feucht` one of `Feuchtigkeit`.
-        has_affix = len(first) > _LONGEST_ABBREVIATION and first in second
+        has_affix = len(first) > self._settings.longest_abbreviation and first in second
         is_other_word = distance > 1 and (is_known or has_affix)
         if endings and (is_other_word or endings.findall(first) != endings.findall(second)):
             return False
-        if count >= _RECURRING:
+        if count >= self._settings.recurring:
             return True
-        is_alike = distance <= (1 - _LEAST_SIMILARITY) * max(len(first), len(second))
+        is_alike = distance <= (1 - self._settings.least_similarity) * max(len(first), len(second))
         # An editor's one emendation of a right word says nothing of how it was spelled.
         return is_alike and not (is_known and distance and count == 1)
 

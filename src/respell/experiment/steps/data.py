@@ -11,6 +11,7 @@ from respell.errors import RespellError
 from respell.experiment import store
 from respell.experiment.config import DEV_SAMPLE, PARAMS_FILE, Resplit
 from respell.experiment.corpora import (
+    LONGEST_SEGMENTS,
     PARTS,
     READERS,
     Corpus,
@@ -68,6 +69,7 @@ class PrepareCorpus(Step):
     """The training files, then the dev files, then the test files."""
     segments: str
     skip_lines: dict[Part, tuple[int, ...]]
+    limits: tuple[int, int] = field(default=LONGEST_SEGMENTS, kw_only=True, metadata=IMPLIED)
 
     def run(self) -> None:
         """Write a file of pairs for each part."""
@@ -98,11 +100,15 @@ class PrepareCorpus(Step):
         paths, parts = self.paths(), {}
         for part, files in paths.items():
             if self.format == "pairs":
-                parts[part] = load_part(files, self.segments, self.skip_lines[part], raw=raw)
+                parts[part] = load_part(
+                    files, self.segments, self.skip_lines[part], raw=raw, limits=self.limits
+                )
             else:
                 held_out = [] if part == "test" else paths["test"]
                 pairs = list(READERS[self.format].read(files, held_out))
-                parts[part] = segment(pairs, self.segments, files[0], raw=raw, is_kept=is_scored)
+                parts[part] = segment(
+                    pairs, self.segments, files[0], raw=raw, limits=self.limits, is_kept=is_scored
+                )
         return parts
 
 

@@ -9,7 +9,7 @@ import random
 import re
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,8 +19,9 @@ import numpy as np
 from respell.documents.pairs import Pair, historical_side, read_pairs, write_pairs
 from respell.errors import RespellError
 from respell.experiment.catalog import Catalog
+from respell.experiment.config import CHANGE_WEIGHTS, ChangeWeights
 from respell.experiment.sheets import PackSource, PublicSource, read_sheet
-from respell.experiment.step import Step
+from respell.experiment.step import IMPLIED, Step
 from respell.experiment.steps.data import PrepareRawCorpus
 from respell.experiment.steps.public import (
     CheckOverlap,
@@ -30,6 +31,7 @@ from respell.experiment.steps.public import (
     plan_public,
 )
 from respell.files import atomic_write, read_lines
+from respell.languages.pack import BUILD, About, BuildSettings
 from respell.models.adaptive.settings import RankerSettings
 from respell.modern.archive import load_archive, save_archive
 from respell.text.tokens import Tokenizer, elided_parts, is_spelled, plain_form
@@ -47,10 +49,6 @@ HELD_OUT = "held-out"
 """The collection of modern text that stays out of the packs."""
 
 _FORMAT = "changes 1"
-# A change to a wrong form of an old word does less harm than one to a right word.
-_WEIGHT_OF_A_MISS = 0.1
-_WEIGHT_OF_MODERN = 8.0
-_DAMPING = 0.3
 _Sentences = Sequence[Sequence[Pair]]
 
 
@@ -120,12 +118,12 @@ class BuildPack(Step):
     """A checksum of the package's rules for the language and for the scripts."""
     period: str
     credits: tuple[tuple[str, str], ...]
+    settings: BuildSettings = field(default=BUILD, metadata=IMPLIED)
 
     def run(self) -> None:
         """Write the pack. Of a corpus it reads the training part alone."""
         from respell.api.packs import count_pack
         from respell.languages.built_in import word_forms
-        from respell.languages.pack import About
         from respell.languages.spellings import Labelled, own_rules
 
         by_people = [corpus.load("train") for corpus in self.corpora]
@@ -140,7 +138,8 @@ class BuildPack(Step):
             editions.write_text("".join(lines), encoding="utf-8")
             modern = [text.product for text in self.texts] + [editions] * bool(by_people)
             about = About(self.language, self.period, self.credits, self.key)
-            pack = count_pack(about, modern, list(labelled), own_rules(self.language), outdated)
+            rules = own_rules(self.language)
+            pack = count_pack(about, modern, list(labelled), rules, outdated, self.settings)
         pack.save(self.product)
 
 
@@ -187,6 +186,7 @@ def plan_pack(catalog: Catalog, language: str, *, without: str | None = None) ->
         _checksum_of_rules(language),
         f"{min(row.first_year for row in rows)} to {max(row.last_year for row in rows)}",
         tuple(dict.fromkeys(credited)),
+        catalog.study.packs,
     )
 
 
@@ -219,6 +219,7 @@ class DescribeChanges(Step):
     corpus: PrepareRawCorpus | None
     text: WriteText | None
     """In place of a corpus: modern text, of which the second half is left for measuring."""
+    weights: ChangeWeights = field(default=CHANGE_WEIGHTS, metadata=IMPLIED)
     tokens: int = 9000
     still_old: float = 0.1
     """A corpus is also read with only this share of its old spellings left."""
@@ -233,9 +234,9 @@ class DescribeChanges(Step):
         known, parts = ready(self.pack.language, self.pack.product), []
         for sentences in self._texts():
             trained = train_on(known, TrainingData(unlabelled=historical_side(sentences)))
-            parts += [_examples(model, sentences) for model in (known, trained)]
+            parts += [_examples(model, sentences, self.weights) for model in (known, trained)]
         arrays = combine(parts)._asdict()
-        arrays["weights"] *= 1.0 if self.corpus else _WEIGHT_OF_MODERN
+        arrays["weights"] *= 1.0 if self.corpus else self.weights.modern
         save_archive(self.product, _FORMAT, {"names": arrays.pop("names")}, arrays)
 
     def _texts(self) -> Iterator[_Sentences]:
@@ -274,7 +275,7 @@ def _as_running_text(pairs: Iterable[Pair], language: str) -> Iterator[Pair]:
             yield from (Pair(token, "" if n else new) for n, token in enumerate(old.split()))
 
 
-def _examples(model: "AdaptiveModel", sentences: _Sentences) -> "Examples":
+def _examples(model: "AdaptiveModel", sentences: _Sentences, by: ChangeWeights) -> "Examples":
     from respell.models.adaptive.ranker import Examples
     from respell.text.table import Flag, TokenTable
 
@@ -291,7 +292,7 @@ def _examples(model: "AdaptiveModel", sentences: _Sentences) -> "Examples":
     right = np.array([new[span] == gold[span] for span in spans], np.bool_)
     harms = np.array([old[span] == gold[span] for span in spans], np.bool_)
     types = table.types[changes.places]
-    weights = np.bincount(types)[types] ** -_DAMPING * np.where(right | harms, 1, _WEIGHT_OF_A_MISS)
+    weights = np.bincount(types)[types] ** -by.damping * np.where(right | harms, 1, by.miss)
     values = np.stack(list(changes.features.values()), axis=1, dtype=np.float32)
     kept = np.flatnonzero(~changes.is_respaced)
     starts = np.arange(len(kept) + 1)
@@ -324,14 +325,14 @@ def held_out_texts() -> dict[str, WriteText]:
 
 def plan_caution(catalog: Catalog) -> LearnCaution:
     """Return the step that learns the weights which the package ships."""
-    runs = []
+    runs, weights = [], catalog.study.change_weights
     for name in (row.name for row in read_sheet(PackSource) if row.format == "corpus"):
         language, corpus = catalog.corpora[name].language, catalog.raw_corpus(name, "all")
         packs = (plan_pack(catalog, language, without=one) for one in (None, name))
         for pack in {pack.key: pack for pack in packs}.values():
-            runs.append(DescribeChanges(f"{language}-{name}", pack, corpus, None))
+            runs.append(DescribeChanges(f"{language}-{name}", pack, corpus, None, weights))
     for language, text in held_out_texts().items():
-        runs.append(DescribeChanges(text.label, plan_pack(catalog, language), None, text))
+        runs.append(DescribeChanges(text.label, plan_pack(catalog, language), None, text, weights))
     return LearnCaution("all", tuple(runs), RankerSettings(units=24, steps=6000, decay=1e-3))
 
 

@@ -9,7 +9,7 @@ import hashlib
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 from typing import Literal
@@ -18,8 +18,9 @@ import respell
 from respell.documents.pairs import Pair, historical_side, write_pairs
 from respell.documents.review_sheets import BETWEEN_FORMS, CONTEXTS, CORRECTION, WORD, unguarded
 from respell.experiment.catalog import Catalog
-from respell.experiment.config import Cell
+from respell.experiment.config import REVIEWED_TOKENS, Cell
 from respell.experiment.splits import cut
+from respell.experiment.step import IMPLIED
 from respell.experiment.steps.packs import BuildPack, plan_pack
 from respell.experiment.steps.predict import Predict, label_of
 from respell.experiment.systems.review import LabelTokens
@@ -29,7 +30,6 @@ from respell.text.benchmark import lower
 Pack = Literal["held out", "shipped", "none"]
 
 _WEIGHTS = Path(respell.__file__).parent / "models" / "adaptive"
-_REVIEWED_TOKENS = 50_000
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,7 @@ class TrainByDefault(Predict):
     """So many rows of a review sheet of the training text are answered."""
     weights: str
     """A checksum of the package's networks that the model uses."""
+    reviewed_tokens: int = field(default=REVIEWED_TOKENS, kw_only=True, metadata=IMPLIED)
 
     def train(self, data: TrainingData) -> Normalizer:
         """Train with any labelled tokens, and once more if there is a sheet to answer."""
@@ -73,7 +74,7 @@ class TrainByDefault(Predict):
                 labels.append(folder / "labels.tsv")
                 write_pairs(labels[0], data.labelled)
             if self.reviewed:
-                gold, _ = cut(self.split.corpus.load("train"), _REVIEWED_TOKENS)
+                gold, _ = cut(self.split.corpus.load("train"), self.reviewed_tokens)
                 other, sheet = _write_tokens(folder / "other.tsv", gold), folder / "sheet.csv"
                 train().review(other, sheet, words=self.reviewed)
                 _answer(sheet, chain(*gold))
@@ -114,4 +115,8 @@ def plan_default(
     names = ("ranker.json", "caution.json") if built else ("ranker.json",)
     networks = b"".join((_WEIGHTS / name).read_bytes() for name in names)
     weights = hashlib.sha256(networks).hexdigest()
-    return TrainByDefault(label_of(cell), split, language, built, review * int(cell.n), weights)
+    words = review * int(cell.n)
+    read = catalog.study.reviewed_tokens if words else REVIEWED_TOKENS
+    return TrainByDefault(
+        label_of(cell), split, language, built, words, weights, reviewed_tokens=read
+    )

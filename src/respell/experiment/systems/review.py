@@ -6,15 +6,16 @@ general weights, and no dev labels. Only what is labelled differs.
 
 import json
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import accumulate, chain, islice
 
 from respell.documents.pairs import Pair, historical_side
 from respell.documents.passages import Passage
 from respell.errors import RespellError
 from respell.experiment.catalog import Catalog
-from respell.experiment.config import Cell
+from respell.experiment.config import SHEET_WORDS, Cell
 from respell.experiment.splits import sample
+from respell.experiment.step import IMPLIED
 from respell.experiment.steps.data import Split
 from respell.experiment.steps.predict import Predict, label_of
 from respell.experiment.systems.adaptive import TrainAdaptive, plan_adaptive
@@ -24,7 +25,6 @@ from respell.models.base import Normalizer, TrainingData
 from respell.models.selection import Survey, by_expected_errors, by_frequency
 from respell.text.tokens import Token
 
-SHEET_WORDS = 2000
 _ORDERS = {"expected errors": by_expected_errors, "frequency": by_frequency}
 
 
@@ -50,6 +50,7 @@ class SurveyText(TrainAdaptive):
 
     method = "survey"
     adaptive_version: int
+    words: int = field(default=SHEET_WORDS, kw_only=True, metadata=IMPLIED)
 
     def train(self, data: TrainingData) -> Normalizer:
         """Write a sheet in each order. A row is the tokens whose contexts it shows."""
@@ -59,7 +60,7 @@ class SurveyText(TrainAdaptive):
         sheets = {
             order: [
                 [context.line - 1 for context in question.contexts]
-                for question in survey.questions(SHEET_WORDS, value)
+                for question in survey.questions(self.words, value)
             ]
             for order, value in _ORDERS.items()
         }
@@ -112,7 +113,9 @@ def plan_answers(order: str, catalog: Catalog, cell: Cell, *, one_form: bool = F
     first = plan_random_tokens(catalog, cell._replace(system="review", n="0"))
     settings = first.arguments()
     settings["label"] = f"{cell.corpus}/s{cell.seed}"
-    survey = SurveyText(**settings, adaptive_version=METHOD_VERSIONS["adaptive"])
+    survey = SurveyText(
+        **settings, adaptive_version=METHOD_VERSIONS["adaptive"], words=catalog.study.sheet_words
+    )
     if cell.n == "0":
         return survey
     label = label_of(cell)
