@@ -175,10 +175,10 @@ benchmark:
       corpora: [sv]
       n: [500]
       seeds: [1, 2, 3, 4]
-    - systems: [norma-style]
-      corpora: [de, hu]
-      n: [500]
-      seeds: [1, 2, 3, 4]
+    # Where `direct` is under the authors' figure.
+    - systems: [direct@right-wrong]
+      corpora: [es, is, pt]
+      n: [0]
     - systems: [adaptive@wordfreq]
       corpora: [de, es, hu, is, pt, sl, sv]
       n: [1000]
@@ -199,6 +199,10 @@ benchmark:
       systems: [att-rnn, att-gru, att-lstm, transformer]
       corpora: [sv]
       n: [all+27000, all+30000]
+    - protocol: tang
+      systems: [noatt-rnn@strict, noatt-gru@strict, noatt-lstm@strict]
+      corpora: [hu, is, sv]
+      n: [all]
     - protocol: review
       systems: [review]
       corpora: [de, pt, sl]
@@ -324,9 +328,7 @@ benchmark:
     count_exponent: 0.5
   generation:
     beam: 8
-    # With a gap of 1, a pair is a right output and a wrong one. Of two wrong outputs the one that
-    # is nearer to the label is mostly the word itself, so such pairs teach the reranker to copy.
-    pro: {draws: 500, kept: 7, min_gap: 1, epochs: 5}
+    pro: {draws: 500, kept: 7, min_gap: 0.05, epochs: 5}
   direct_candidates: {count: 2, ranking_weight: 6}
   nmt:
     recurrent:

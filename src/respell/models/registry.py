@@ -61,6 +61,8 @@ class System(NamedTuple):
         """Return the settings that its family's recipe takes."""
         if self.family == "nmt":
             return settings.nmt.design(self.name.removesuffix("+hybrid"))
+        if self.name == "direct@right-wrong":
+            return settings.model_copy(update={"generation": settings.generation.right_wrong()})
         return settings.adaptive if self.family == "adaptive" else settings
 
     def recipe(
@@ -103,7 +105,7 @@ def _noisy_channel(name: str) -> System:
         packages=("torch", "kenlm") if sentences else ("torch",),
         training_packages=("pynini",),
         training_programs=(*programs, "build_binary") if sentences else programs,
-        reranks=sentences or name == "direct",
+        reranks=sentences or name.startswith("direct"),
     )
 
 
@@ -118,6 +120,7 @@ _ALL = (
         for ending in ("", "+rerank", "+direct+rerank")
     ),
     _noisy_channel("direct"),
+    _noisy_channel("direct@right-wrong"),
     *(
         System(architecture + ending, "nmt", ("--dev",), ("torch", "subword-nmt"))
         for ending in ("", "+hybrid")

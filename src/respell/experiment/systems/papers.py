@@ -344,10 +344,11 @@ class RerankDirect(RerankSentences):
 
 
 def plan_direct(plan_base: PlanBase, catalog: Catalog, cell: Cell) -> Predict:
-    """Return the step of a `direct` cell."""
+    """Return the step of a cell of `direct`, or of its variant."""
     direct = _direct(catalog, cell, plan_base(catalog, cell))
     label, characters = label_of(cell, with_system=False), catalog.character_lstm(cell.corpus)
-    return RerankWords(label, direct.split, direct, characters, catalog.study.generation)
+    generation = SYSTEMS[cell.system].settings_in(catalog.study).generation
+    return RerankWords(label, direct.split, direct, characters, generation)
 
 
 def plan_rerank(plan_base: PlanBase, catalog: Catalog, cell: Cell) -> Predict:

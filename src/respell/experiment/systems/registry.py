@@ -49,6 +49,7 @@ SYSTEMS = {
     "rnn+rerank": System(partial(plan_rerank, plan_rnn), against="rnn+rerank"),
     "rnn+direct+rerank": System(partial(plan_direct_rerank, plan_rnn), against="rnn+direct+rerank"),
     "direct": System(partial(plan_direct, plan_rnn), against="direct"),
+    "direct@right-wrong": System(partial(plan_direct, plan_rnn), against="direct"),
     "adaptive": System(plan_adaptive, against=BEST_RELEASED),
     "adaptive@no-dev": System(partial(plan_adaptive, use_dev=False)),
     "adaptive@wordfreq": System(partial(plan_adaptive, wordfreq_alone=True)),

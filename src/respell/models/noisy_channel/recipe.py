@@ -46,7 +46,7 @@ class NoisyChannelRecipe(Recipe[NoisyChannelSettings]):
         torch.set_num_threads(self.threads)
         if self.name.endswith("+rerank"):
             return self._sentence_reranker()
-        return self._word_reranker() if self.name == "direct" else self._channel
+        return self._word_reranker() if self.name.startswith("direct") else self._channel
 
     @cached_property
     def direct(self) -> DirectModel:

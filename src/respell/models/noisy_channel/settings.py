@@ -1,6 +1,6 @@
 """The settings of the noisy-channel systems."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import (
     Field,
@@ -148,6 +148,14 @@ class GenerationSettings(Settings):
     pro: ProSettings
     affix: PositiveInt = implied(AFFIX)
 
+    def right_wrong(self) -> Self:
+        """Return the settings under which each pair is of a right output and a wrong one.
+
+        Of two wrong outputs, the one that is nearer to the label is mostly the word itself, so such
+        pairs teach the reranker to copy. Their gains differ by at most 1.
+        """
+        return self.model_copy(update={"pro": self.pro.model_copy(update={"min_gap": 1.0})})
+
 
 class DirectCandidateSettings(Settings):
     """How the direct model's outputs serve as candidates."""
@@ -226,6 +234,6 @@ class NoisyChannelSettings(Settings):
         count_exponent=0.5,
     )
     generation: GenerationSettings = GenerationSettings(
-        beam=8, pro=ProSettings(draws=500, kept=7, min_gap=1, epochs=5)
+        beam=8, pro=ProSettings(draws=500, kept=7, min_gap=0.05, epochs=5)
     )
     direct_candidates: DirectCandidateSettings = DirectCandidateSettings(count=2, ranking_weight=6)
