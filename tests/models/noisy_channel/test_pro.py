@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from respell.models.noisy_channel.rerankers import Lists, sample_pairs, train_pro
-from respell.models.noisy_channel.settings import ProSettings
+from respell.models.noisy_channel.settings import GenerationSettings, ProSettings
 
 SETTINGS = ProSettings(draws=500, kept=10, min_gap=0.05, epochs=5)
 
@@ -43,3 +43,11 @@ def test_the_pairs_with_the_largest_gaps_are_kept():
         gaps = sorted(((row[a] - row[b], a, b) for a, b in pairs), reverse=True)
         expected |= {(i, a, b) for gap, a, b in gaps[:10] if gap > 0.05}
     assert set(zip(*sample_pairs(gains, lists.exists, SETTINGS, rng), strict=True)) == expected
+
+
+def test_the_right_wrong_variant_compares_no_two_wrong_outputs():
+    distances = np.array([[0.5, 0.0, 0.1, 1.0], [0.2, 0.9, 1.0, 0.4]])
+    gains, exists = (distances == 0) - distances, np.ones((2, 4), bool)
+    settings = GenerationSettings(beam=4, pro=SETTINGS).right_wrong().pro
+    pairs = sample_pairs(gains, exists, settings, np.random.default_rng(0))
+    assert set(zip(*pairs, strict=True)) == {(0, 1, 0), (0, 1, 2), (0, 1, 3)}
