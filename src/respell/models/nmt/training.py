@@ -130,16 +130,28 @@ def precision(network: EncoderDecoder, training: Training) -> torch.autocast:
 
 
 def orthogonalized(matrix: Tensor) -> Tensor:
-    """Bring a matrix's singular values near 1, by the Newton-Schulz iteration of Muon."""
+    """Bring a matrix's singular values near 1, by the Newton-Schulz iteration of Muon.
+
+    Each step multiplies the matrix by a polynomial of its Gram matrix. The steps are taken on the
+    Gram matrix alone, which for the tall matrices of gated cells is about half the work.
+    """
     if matrix.shape[0] < matrix.shape[1]:
         return orthogonalized(matrix.T).T
     first, third, fifth = _NEWTON_SCHULZ
     matrix = matrix / matrix.norm().clamp(min=1e-7)
-    for _ in range(_NEWTON_SCHULZ_STEPS):
-        gram = matrix.T @ matrix
-        polynomial = torch.addmm(gram, gram, gram, beta=third, alpha=fifth)
-        matrix = torch.addmm(matrix, matrix, polynomial, beta=first)
-    return matrix
+
+    def polynomial(gram: Tensor) -> Tensor:
+        terms = torch.addmm(gram, gram, gram, beta=third, alpha=fifth)
+        terms.diagonal().add_(first)
+        return terms
+
+    gram = matrix.T @ matrix
+    product = factor = polynomial(gram)
+    for _ in range(_NEWTON_SCHULZ_STEPS - 1):
+        gram = factor @ gram @ factor
+        factor = polynomial(gram)
+        product = product @ factor
+    return matrix @ product
 
 
 class Muon:
