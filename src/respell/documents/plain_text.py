@@ -23,7 +23,10 @@ from respell.text.table import Offsets, TokenTable, Trait
 from respell.text.tokens import Tokenizer
 from respell.text.typography import break_between, break_like
 
-_STEP_CHARACTERS, _TAIL_CHARACTERS = 1 << 16, (1 << 11, 1 << 13)
+# Much work is done once for each type of a passage, so long passages are quicker. This is about as
+# much as the adaptive model reads at once.
+_STEP_CHARACTERS = 1 << 18
+_TAIL_CHARACTERS = 1 << 11, 1 << 13
 _LONGEST_BREAK = 1 << 8
 # Two sentences this long are not language (a blob, or padding), and may be cut anywhere.
 _MAX_HELD_CHARACTERS = 1 << 18

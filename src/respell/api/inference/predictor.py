@@ -38,7 +38,7 @@ _MIN_CONFIDENCE_ACROSS_SCRIPTS = 0.5
 _MOST_TOKENS_OF_AN_ENTRY = 3
 _MOST_FORMS_ALONE = 1 << 14
 # What a process learns of words ends with it, so fewer passages are better left to threads.
-_LEAST_FORKED_PASSAGES = 6
+_LEAST_FORKED_PASSAGES = 2
 
 
 @runtime_checkable

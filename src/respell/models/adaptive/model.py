@@ -36,7 +36,7 @@ from respell.text.casing import lower
 from respell.text.letters import plain_letters
 from respell.text.table import Flag, TokenTable
 
-_BATCH_TOKENS = 40_000
+_BATCH_TOKENS = 64_000
 
 
 class Conventions(NamedTuple):
