@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -81,6 +82,52 @@ def test_patterns_that_the_shell_left_are_expanded(run):
     assert "*.doc: there is no such file" in run("normalize *.doc -m model")[2]
 
 
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [
+        ("normalize {} -m model", "My Letters/letter no 1.txt"),
+        ("normalize old.tsv {} old.txt -m model", "old.txt copy"),
+        ("train --lang de --labels {} -o new", "my labels.tsv"),
+    ],
+)
+def test_a_name_with_spaces_is_told_to_take_quotes(run, command, name):
+    Path(name).parent.mkdir(exist_ok=True)
+    Path(name).write_text("loue\n")
+    status, _, errors = run(command.format(name))
+    assert status == 1
+    assert f'Put it in quotes: "{name}"' in errors
+
+
+@pytest.mark.parametrize(
+    ("arguments", "warning"),
+    [
+        ("words.csv --column old -o new.xlsx", "new.xlsx has the format of words.csv"),
+        ("old.txt -o new.DOCX", "new.DOCX has the format of old.txt"),
+        ("old.txt -o new.html", "--to html"),
+        ("old.txt -o new.pdf", "new.pdf"),
+        ("old.xml -o new.txt", "--to text"),
+        ("old.xml --to text -o new.xml", "new.xml is what --to text writes"),
+        ("old.txt --to html -o new.html", None),
+        ("old.xml --to text -o new.txt", None),
+        ("old.tsv -o new.txt", None),
+        ("old.txt -o new.out", None),
+        ("old.txt old.xml -o new", None),
+    ],
+)
+def test_an_outputs_name_that_promises_another_format_gets_a_warning(run, arguments, warning):
+    Path("old.xml").write_text("<TEI><text><body><p>loue</p></body></text></TEI>")
+    status, _, errors = run(f"normalize {arguments} -m model")
+    assert status == 0
+    assert warning in errors if warning else not errors
+
+
+def test_every_listed_language_has_a_name(run):
+    table, _, names = run("languages")[1].partition("Names:")
+    codes = {line.split()[0] for line in table.splitlines()[1:]}
+    assert set(re.findall(r"\((\w+)\)", names)) == codes
+    assert "Ancient Greek (grc)" in names
+
+
 def test_the_named_encoding_holds_for_text_and_rules(run):
     Path("a.txt").write_text("Grüße hauß\n", "cp850")
     Path("o.tsv").write_text("hauß\tHäuser\nGrüße\tGrüße\n", "cp850")
@@ -144,6 +191,10 @@ def test_a_language_code_alone_is_enough_and_a_bad_file_is_left_out(run):
         ("train --lang de --text old.txt --threads 0 -o new", "threads"),
         ("train --lang de --text old.txt -o .", "current folder"),
         ("train --lang de --text old.txt -o old.txt", "old.txt: this is a file"),
+        ("train --lang German --text old.txt -o new", "Write de for German."),
+        ("normalize old.txt --lang english", "Write en for English."),
+        ("normalize absent.txt --lang english", "absent.txt: there is no such file"),
+        ("languages Czech", "Write cs for Czech."),
         ("normalize old.txt", "-m/--model --lang"),
         ("normalize old.txt -m absent", "absent"),
         ("normalize old.txt absent.txt -m model -o new", "absent.txt"),

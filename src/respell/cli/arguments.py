@@ -100,7 +100,9 @@ def _normalizing_options(parser: argparse.ArgumentParser, corrections: str = _CO
     source = parser.add_mutually_exclusive_group(required=True)
     source.add_argument("-m", "--model", help=_MODEL)
     source.add_argument(
-        "--lang", metavar="CODE", help="start from this language's pack, and learn from the files"
+        "--lang",
+        metavar="CODE",
+        help="the modern language, such as de: start from its pack, and learn from the files",
     )
     parser.add_argument(
         "--min-confidence",
@@ -143,8 +145,8 @@ def _normalize(parser: argparse.ArgumentParser) -> None:
         "-o",
         "--output",
         metavar="PATH",
-        help="the file to write; a folder for several inputs, or if it ends in / "
-        "(default: standard output)",
+        help="the file to write; it is a folder if there are several inputs or if it ends in / "
+        "(default: print the result)",
     )
     parser.add_argument(
         "--to",
@@ -183,7 +185,7 @@ def _variants(parser: argparse.ArgumentParser) -> None:
 def _changes(parser: argparse.ArgumentParser) -> None:
     _normalizing_options(parser)
     parser.add_argument(
-        "-o", "--output", metavar="FILE", help="the file to write (default: standard output)"
+        "-o", "--output", metavar="FILE", help="the file to write (default: print the result)"
     )
 
 
@@ -200,7 +202,7 @@ def _review(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="the most words to ask about (default: 500)",
     )
-    _several(parser, "--labels", "FILE", "earlier sheets or labels: their words are left out")
+    _several(parser, "--labels", "FILE", "earlier sheets or labels, whose words are left out")
     _reading_options(parser)
     _rule_options(parser)
     _threads_option(parser)
@@ -208,7 +210,9 @@ def _review(parser: argparse.ArgumentParser) -> None:
 
 def _align(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "old", metavar="OLD", help="the old text, or alone a table of parallel sentences"
+        "old",
+        metavar="OLD",
+        help="the old text; without MODERN, a table of old and modern sentences",
     )
     parser.add_argument("modern", nargs="?", metavar="MODERN", help="its modern edition")
     parser.add_argument(
@@ -264,8 +268,8 @@ def _reading_options(parser: argparse.ArgumentParser) -> None:
         default=[],
         dest="columns",
         metavar="NAME",
-        help="the column that holds the text in a CSV, TSV, xlsx or JSON Lines file, or "
-        "without a header its number; may be repeated",
+        help="the column that holds the text in a CSV, TSV, xlsx or JSON Lines file: its "
+        "heading, or its number if there is no header; may be repeated",
     )
     _encoding_option(parser)
 
@@ -306,7 +310,7 @@ def _training_options(parser: argparse.ArgumentParser) -> None:
         "--no-pack",
         action="store_false",
         dest="pack",
-        help="know nothing of the language but a word list",
+        help="use no pack, only the language's word list",
     )
     parser.add_argument(
         "--seed",
@@ -323,7 +327,7 @@ def _threads_option(parser: argparse.ArgumentParser) -> None:
         "--threads",
         type=int,
         metavar="N",
-        help="threads to use (default: every core that is allowed)",
+        help="how many processor cores to use (default: all that are allowed)",
     )
 
 

@@ -27,6 +27,8 @@ from respell.api.inference.rules import Rules
 from respell.api.inference.unknown_letters import reporting_letters
 from respell.api.threads import forking
 from respell.cli.audit import changes, evaluate, holds_no_text, sum_up, variants
+from respell.cli.languages import list_languages, suggesting_a_code
+from respell.cli.names import refuse_unquoted, warn_of_a_wrong_suffix
 from respell.cli.terminal import progress_bar, say, show_notes
 from respell.documents.corrections import FILE_NAME as CORRECTIONS
 from respell.documents.registry import (
@@ -39,8 +41,6 @@ from respell.documents.registry import (
 )
 from respell.errors import RespellError, counted
 from respell.files import StrPath, path_list
-
-_NO_MEASUREMENT = "not measured"
 
 
 class Failures:
@@ -98,7 +98,7 @@ def run(arguments: Namespace) -> None:
         "review": _review,
         "align": _align,
         "evaluate": evaluate,
-        "languages": _languages,
+        "languages": list_languages,
         "pack": _pack,
     }
     # The shells of Windows leave `*.txt` to the program.
@@ -107,13 +107,14 @@ def run(arguments: Namespace) -> None:
     ):
         if isinstance(paths := getattr(arguments, name), list):
             setattr(arguments, name, [match for path in paths for match in matching(path)])
+            refuse_unquoted(getattr(arguments, name))
     # The shell's `*` takes in the editor's corrections, once there are any.
     for name in {"files", "text"} & set(vars(arguments)):
         paths = getattr(arguments, name)
         setattr(arguments, name, [x for x in paths if Path(x).name != CORRECTIONS] or paths)
     # A mistyped name is refused before any file is read.
     Options(encoding=getattr(arguments, "encoding", None))
-    with show_notes(), reporting_letters():
+    with show_notes(), reporting_letters(), suggesting_a_code(getattr(arguments, "lang", None)):
         commands[arguments.command](arguments)
 
 
@@ -243,6 +244,8 @@ def _write(
                 **_reading(arguments),
             )
             summaries.append(summary)
+            if isinstance(output, Path):
+                warn_of_a_wrong_suffix(file, output, arguments.to)
 
         with forking():
             batch.run(write, failures.add)
@@ -401,42 +404,6 @@ def _beside(paths: Sequence[str]) -> Path:
     folders = [path if path.is_dir() else path.parent for path in map(Path, paths)]
     common = Path(os.path.commonpath([folder.resolve() for folder in folders]))
     return common.relative_to(Path.cwd()) if common.is_relative_to(Path.cwd()) else common
-
-
-def _languages(arguments: Namespace) -> None:
-    """Print a line for each language, or for one with the sources of its pack."""
-    from respell.languages.built_in import (
-        built_in_languages,
-        languages_with_forms,
-        require_built_in,
-        resolve_language,
-    )
-    from respell.languages.pack import measured_accuracy, read_about, shipped_packs
-
-    packs = {language: read_about(path) for language, path in shipped_packs().items()}
-    knowledge = {"pack": packs, "word forms": languages_with_forms()}
-    knowledge["word list"] = set(built_in_languages())
-    languages = sorted(built_in_languages(with_forms=True), key=lambda code: code not in packs)
-    if arguments.lang is not None:
-        languages = [resolve_language(arguments.lang)]
-        require_built_in(languages[0], with_forms=True)
-    accuracy = measured_accuracy()
-    rows = [("code", "knows", "old spellings", "word accuracy")] + [
-        (
-            code,
-            ", ".join(name for name, codes in knowledge.items() if code in codes),
-            packs[code].period if code in packs else "-",
-            accuracy.get(code, _NO_MEASUREMENT),
-        )
-        for code in languages
-    ]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
-    if arguments.lang is not None and languages[0] in packs:
-        print("\nThe pack was counted from:")
-        for credit, licence in packs[languages[0]].sources:
-            print(f"- {credit} ({licence})")
 
 
 def _pack(arguments: Namespace) -> None:
