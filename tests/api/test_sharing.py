@@ -1,10 +1,13 @@
 """What lies above the system, under threads and in copies. The systems here learn nothing."""
 
 import copy
+import errno
 import io
+import multiprocessing
 import os
 import pickle
 import random
+import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -94,6 +97,54 @@ def test_alternatives_that_a_process_did_not_send_are_worked_out_again(tmp_path)
 def test_a_process_that_dies_is_reported():
     with pytest.raises(respell.RespellError, match="worker process was ended"):
         list(map_forked(os._exit, [1, 1, 1], 2))
+
+
+@on_linux
+def test_no_more_processes_start_than_there_are_passages():
+    document = PlainText([("Vnd ſo." + " " * 5000) * 150], Tokenizer("en"))
+    with forking():
+        passages = Predictor(Lettering(32), "en").passages(document)
+        workers = [len(multiprocessing.active_children()) for _ in passages]
+    assert 2 <= max(workers) < len(workers) < 32
+
+
+INTERRUPTED = """
+import os, signal
+from respell.api.threads import map_forked
+
+def interrupt():
+    signal.raise_signal(signal.SIGINT)
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+os.register_at_fork(after_in_parent=interrupt, after_in_child=interrupt)
+try:
+    list(map_forked(abs, [1, 2], 2))
+except KeyboardInterrupt:
+    print("interrupted")
+"""
+
+
+@on_linux
+def test_ctrl_c_while_the_processes_start_is_not_lost():
+    command = [sys.executable, "-c", INTERRUPTED]
+    done = subprocess.run(command, capture_output=True, text=True, check=True, timeout=60)
+    assert (done.stdout, done.stderr) == ("interrupted\n", "")
+
+
+@on_linux
+def test_threads_step_in_where_processes_can_have_no_locks(monkeypatch):
+    def no_lock(*arguments, **keywords):
+        raise OSError(errno.ENOSYS, "Function not implemented")
+
+    monkeypatch.setattr("multiprocessing.synchronize.SemLock.__init__", no_lock)
+    assert list(map_forked(abs, [-1, -2, -3], 2)) == [1, 2, 3]
+
+
+@on_linux
+def test_a_process_writes_past_the_progress_bar(monkeypatch, capfd):
+    monkeypatch.setattr("sys.stderr", io.StringIO())
+    list(map_forked(lambda note: print(note, file=sys.stderr), ["Compiling"], 2))
+    assert capfd.readouterr().err == "Compiling\n"
 
 
 @pytest.mark.parametrize(("name", "to"), FILES)

@@ -54,6 +54,20 @@ def test_modern_text_without_a_word_makes_no_pack(run):
     assert not Path("empty.pack").exists()
 
 
+@pytest.mark.parametrize("name", ["arrays.bin", "model.json"])
+def test_a_damaged_cache_is_prepared_again(run, monkeypatch, tmp_path, name):
+    monkeypatch.setattr("platformdirs.user_cache_path", lambda _: tmp_path / "cache")
+    _, expected, _ = run(NORMALIZE)
+    (file,) = Path("cache").rglob(name)
+    whole = file.read_bytes()
+    for damaged in (b"", whole[: len(whole) // 2], whole[::-1]):
+        file.write_bytes(damaged)
+        status, output, said = run(NORMALIZE)
+        assert (status, output) == (0, expected)
+        assert "Preparing" in said
+    assert "Preparing" not in run(NORMALIZE)[2]
+
+
 def test_a_cache_that_cannot_be_written_only_costs_time(run, monkeypatch, tmp_path):
     _, expected, _ = run(NORMALIZE)
     monkeypatch.setattr("platformdirs.user_cache_path", lambda _: tmp_path / "modern/a.txt")

@@ -83,7 +83,8 @@ def ready(language: str, pack: Path | None, modern: Sequence[Path] = ()) -> Adap
         if not folder.exists():  # Another process may have been quicker, and be using it.
             model.save(folder, prepared=True)
     except (RespellError, OSError):
-        _log.info("%s cannot be written, so the next run will prepare it again", folder.parent)
+        if not os.path.isdir(folder):  # noqa: PTH112 - Path.is_dir raises if it is shut
+            _log.info("%s cannot be written, so the next run will prepare it again", folder.parent)
     with suppress(OSError):
         # Each takes up to 300 MB, and an upgrade or a rebuilt pack leaves one behind.
         for old in sorted(folder.parent.glob(f"{language}-*"), key=os.path.getmtime)[:-_CACHED]:

@@ -7,9 +7,9 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from threading import Thread
+from threading import Thread, current_thread, main_thread
 from typing import Any, TypeVar
 
 from respell.errors import RespellError
@@ -59,12 +59,34 @@ def map_forked(work: Callable[[_In], _Out], items: Iterable[_In], workers: int) 
     from concurrent.futures import ProcessPoolExecutor  # A short text is not to wait for these.
     from multiprocessing import get_context
 
-    pool = ProcessPoolExecutor(workers, get_context("fork"), _start_worker, (work,))
     try:
-        yield from _in_order(pool, _do_work, items, workers)
+        pool = ProcessPoolExecutor(workers, get_context("fork"), _start_worker, (work,))
+    except (NotImplementedError, OSError):  # Some containers have no /dev/shm for its locks.
+        yield from map_ahead(work, items, workers)
+        return
+    try:
+        with pool:
+            with _signals_put_off():
+                pool.submit(int)  # The first task starts all the processes.
+            yield from _in_order(pool, _do_work, items, workers)
     except BrokenExecutor:
         cause = "a worker process was ended, perhaps for lack of memory"
         raise RespellError(cause, fix="Use fewer with --threads.") from None
+
+
+@contextmanager
+def _signals_put_off() -> Iterator[None]:
+    """Answer Ctrl-C only after a block. Around a fork, Python prints an exception and drops it."""
+    numbers = (signal.SIGINT, signal.SIGTERM) if current_thread() is main_thread() else ()
+    caught: list[int] = []
+    handlers = {x: signal.signal(x, lambda number, _: caught.append(number)) for x in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        if caught:
+            signal.raise_signal(caught[0])
 
 
 def _in_order(
@@ -87,6 +109,8 @@ def _start_worker(work: Callable[[Any], Any]) -> None:
     gc.freeze()  # A collection would write to every object, and so copy the parent's pages.
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    with suppress(OSError):  # A progress bar's thread may have held the old one's lock.
+        sys.stderr = os.fdopen(2, "w", 1, errors="backslashreplace", closefd=False)
     Thread(target=_end_with_parent, daemon=True).start()
 
 

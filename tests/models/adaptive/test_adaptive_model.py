@@ -11,7 +11,7 @@ import pytest
 from respell.documents.pairs import Pair, historical_side, read_pairs
 from respell.errors import RespellError
 from respell.models.adaptive import features, storage
-from respell.models.adaptive.cache import Cache, taken
+from respell.models.adaptive.cache import Cache, _extended, taken
 from respell.models.adaptive.candidates import EXPANSION
 from respell.models.adaptive.model import AdaptiveModel
 from respell.models.adaptive.ranker import Ranker
@@ -110,6 +110,24 @@ def test_a_full_cache_keeps_what_is_asked_for_most():
             lambda texts: new.extend(texts) or np.array(texts, "O"),
         )
     assert new.count("the") == 1
+
+
+def test_a_cache_that_is_interrupted_as_it_grows_stays_right(monkeypatch):
+    cache, interrupted = Cache(most=10), np.array([2])
+
+    def tenths(keys):
+        return taken(*cache.find(keys, lambda new: keys[new] / 10)).tolist()
+
+    def until_the_keys(table, more, growth):
+        if np.array_equal(more, interrupted):
+            raise KeyboardInterrupt
+        return _extended(table, more, growth)
+
+    monkeypatch.setattr("respell.models.adaptive.cache._extended", until_the_keys)
+    assert tenths(np.array([1])) == [0.1]
+    with pytest.raises(KeyboardInterrupt):
+        tenths(interrupted)
+    assert tenths(np.array([1, 2, 3])) == [0.1, 0.2, 0.3]
 
 
 def test_a_cache_tells_texts_apart_that_python_stores_as_the_same_bytes():

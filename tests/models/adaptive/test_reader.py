@@ -282,6 +282,12 @@ def test_a_model_maps_what_a_sound_prepared_one_has(english, tmp_path, monkeypat
     file.write_bytes(bytes(file.stat().st_size))
     assert not is_mapped()
 
+    def shut(folder):
+        raise PermissionError(folder)
+
+    monkeypatch.setattr(storage, "read_prepared", shut)  # Root could open any real folder.
+    assert not is_mapped()
+
 
 def test_only_the_parts_that_are_the_same_are_shared(english, tmp_path, monkeypatch):
     monkeypatch.setattr(storage, "prepared_models", lambda: tmp_path)

@@ -128,10 +128,11 @@ class Predictor:
         """Give each thread, or each process, a passage at a time."""
         # The system's own threads share the first passage, which may be the only one.
         yield from map(self._part, islice(parts, 1 if system.threads > 1 else None))
-        worker, ahead = copy(self), list(islice(parts, _LEAST_FORKED_PASSAGES))
-        worker._system, parts = _on_one_thread(system), chain(ahead, parts)
-        if may_fork() and len(ahead) == _LEAST_FORKED_PASSAGES:
-            sent = map_forked(partial(worker._to_send, with_alternatives), parts, system.threads)
+        # A pool starts all its processes at once, so it gets no more than there is work for.
+        worker, twin, ahead = copy(self), copy(system), list(islice(parts, system.threads))
+        worker._system, twin.threads, parts = twin, 1, chain(ahead, parts)
+        if may_fork() and len(ahead) >= _LEAST_FORKED_PASSAGES:
+            sent = map_forked(partial(worker._to_send, with_alternatives), parts, len(ahead))
             yield from (self._received(*answer) for answer in sent)
         elif ahead:
             yield from map_ahead(worker._part, parts, system.threads)
@@ -329,13 +330,6 @@ class Predictor:
     def _is_listed(self, word: str) -> bool:
         # A dictionary's `to-day` is for one token, and would not apply to its halves.
         return self._rules.covers(word) or ("-" not in word and self._labels.has_entry(word))
-
-
-def _on_one_thread(system: _Threaded) -> _Threaded:
-    """Return a twin that shares the system's caches, which `copy` would leave behind."""
-    twin = object.__new__(type(system))
-    vars(twin).update(vars(system), threads=1)
-    return twin
 
 
 def _has_entry(labels: Taught, tokens: Sequence[str]) -> bool:

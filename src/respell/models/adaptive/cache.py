@@ -82,8 +82,12 @@ class _Entries:
         # Room that is never written to takes no memory, and few copies leave few holes.
         growth = min(1.25 * max(self._most / (first + len(keys) + 1), 1), 8)
         extended = partial(_extended, growth=growth)
-        self.table = extended(self.table, table)
-        self.keys, self._uses = extended(self.keys, keys), extended(self._uses, 0 * keys)
+        # All or none, or an interrupt in a notebook would leave each later key a wrong entry.
+        self.table, self.keys, self._uses = (
+            extended(self.table, table),
+            extended(self.keys, keys),
+            extended(self._uses, 0 * keys),
+        )
         # In a count table, 0 stands for no entry.
         if 2 * len(self.keys) > len(self._numbers.keys):
             self._numbers = table_of(self.keys, np.arange(1, len(self.keys) + 1, dtype=float))

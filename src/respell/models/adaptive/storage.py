@@ -214,7 +214,7 @@ def _shared_parts(description: dict[str, Any]) -> tuple[Arrays, set[str]]:
     """Return the arrays of a prepared model that has some of this one's parts, and their paths."""
     if parts := description.get("parts", {}).items():
         for folder in prepared_models().glob(f"{description['language']}-*"):
-            with suppress(RespellError):
+            with suppress(RespellError, OSError):
                 prepared = read_prepared(folder)
                 same = {path for path, _ in parts & prepared.description["parts"].items()}
                 if _LEXICON in same:
