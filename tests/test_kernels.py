@@ -37,6 +37,12 @@ def repeated(values):
 values = np.array([3, 5], np.uint8)
 print(repeated(values), numba.njit(lambda values: repeated(values).sum())(values))
 """
+FLOATS = """
+import numpy as np
+from respell.toy import total
+
+print(total(np.array([3.5, 5])))
+"""
 
 
 @pytest.fixture
@@ -81,3 +87,27 @@ def test_a_cached_kernel_can_be_compiled_into_ours_and_into_other_code(run, tmp_
     run(tmp_path / "home")
     for _ in ("compiled", "cached"):
         assert run(tmp_path / "home", module="caller").stdout == "2 1\n[2 2] 4\n"
+
+
+def test_a_change_in_how_kernels_are_compiled_compiles_them_again(run, tmp_path):
+    run(tmp_path / "home")
+    with (tmp_path / "respell/kernels.py").open("a") as file:
+        file.write("_OPTIONS['boundscheck'] = True\n")
+    assert run(tmp_path / "home").stdout == "2 0\n"
+
+
+@pytest.mark.parametrize("pattern", ["*.nbi", "*.nbc"])
+def test_a_damaged_cache_is_written_again(run, tmp_path, pattern):
+    run(tmp_path / "home")
+    (file,) = (tmp_path / "home").rglob(pattern)
+    file.write_bytes(file.read_bytes()[:40])
+    assert [run(tmp_path / "home").stdout for _ in range(2)] == ["2 0\n", "2 1\n"]
+
+
+def test_code_that_a_rival_run_saved_for_other_types_is_not_used(run, tmp_path):
+    (tmp_path / "respell/floats.py").write_text(FLOATS)
+    expected = run(tmp_path / "home", module="floats").stdout
+    one, other = (tmp_path / "home").rglob("*.nbc")
+    contents = one.read_bytes(), other.read_bytes()
+    other.write_bytes(contents[0]), one.write_bytes(contents[1])
+    assert run(tmp_path / "home", module="floats").stdout == expected == "2 0\n2.5\n"

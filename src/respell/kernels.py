@@ -5,6 +5,7 @@ import logging
 import sys
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, wraps
 from pathlib import Path
 from types import ModuleType
@@ -98,6 +99,14 @@ class _Library(codegen.JITCodeLibrary):  # type: ignore[misc]
 
     _bitcode = b""
 
+    def add_ir_module(self, module: Any) -> None:
+        # Not later: llvmlite 0.45 gives a parsed function's attributes to its return value.
+        for function in module.functions:
+            if function.name.startswith(_WRAPPER):  # It is long, and runs once a call.
+                function.attributes.add("noinline")
+                function.attributes.add("optnone")
+        super().add_ir_module(module)
+
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
         for function in module.functions:
@@ -105,10 +114,7 @@ class _Library(codegen.JITCodeLibrary):  # type: ignore[misc]
                 continue
             passes = llvm.create_new_function_pass_manager()
             passes.add_sroa_pass()
-            if function.name.startswith(_WRAPPER):  # It is long, and runs once a call.
-                function.add_function_attribute("noinline")
-                function.add_function_attribute("optnone")
-            else:
+            if not function.name.startswith(_WRAPPER):
                 passes.add_instruction_combine_pass()
                 passes.add_simplify_cfg_pass()
                 passes.add_refprune_pass()
@@ -189,16 +195,41 @@ class _Cached(caching.CompileResultCacheImpl):  # type: ignore[misc]
         return (*others, tuple(ours))
 
 
+class _Files(caching.IndexDataCacheFile):  # type: ignore[misc]
+    """A kernel's files. What is damaged or mixed up counts as missing, and is compiled again."""
+
+    def save(self, key: Any, code: Any) -> None:
+        with suppress(OSError):  # On a full disk the next run is only slower.
+            super().save(key, (key, code))
+
+    def load(self, key: Any) -> Any:
+        # numba numbers the files without a lock. Two first runs, with other types of arguments or
+        # on other processors of a cluster, can leave one's index with the other's code.
+        with suppress(Exception):  # Damaged bytes can make any error.
+            its_key, code = super().load(key)
+            return code if its_key == key else None
+        return None
+
+    def _load_index(self) -> Any:
+        with suppress(Exception):
+            return super()._load_index()
+        return {}
+
+
 class _Cache(caching.FunctionCache):  # type: ignore[misc]
     """Beside the source, or else in the user's cache folder."""
 
     _impl_class = _Cached
 
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        stamp = self._impl.locator.get_source_stamp()
+        self._cache_file = _Files(self.cache_path, self._impl.filename_base, stamp)
+
     def load_overload(self, signature: Any, context: Any) -> Any:
         # numba would first import its whole compiler, which takes longer than a short text.
         _name_the_runtime()
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
+        return self._load_overload(signature, context)
 
 
 @cache
@@ -271,14 +302,15 @@ def _widened(kind: Any) -> Any:
 
 def _stamped(function: Function) -> Function:
     # numba notices a change in a kernel's own file, but not in the files of the kernels that it
-    # calls. It names cache files after the function, so their checksum goes into the name.
+    # calls, nor in this one. It names cache files after the function, so their checksum goes into
+    # the name.
     function.__qualname__ += f"_{_checksum(inspect.getmodule(function)):08x}"
     return function
 
 
 @cache
 def _checksum(module: ModuleType | None) -> int:
-    sources = sorted(_imported_sources(module, set()))
+    sources = sorted(_imported_sources(module, {__file__}))
     return zlib.crc32(b"".join(Path(source).read_bytes() for source in sources))
 
 
