@@ -90,16 +90,16 @@ def test_wrong_arguments_are_refused(model):
 
 
 def test_json_lines_point_into_a_long_text(model, tmp_path):
-    text = "Ein ſo\r\nguter Theil.\r\n" * 4000
+    text = "Ein ſo\r\nguter Theil.\r\n" * 14_000
     (tmp_path / "old.txt").write_bytes(text.encode())
     model.normalize_file(tmp_path / "old.txt", output := io.StringIO(), to="jsonl")
     records = list(map(json.loads, output.getvalue().splitlines()))
     assert [text[record["start"] : record["end"]] for record in records] == [
-        *["Ein", "ſo", "guter", "Theil", "."] * 4000
+        *["Ein", "ſo", "guter", "Theil", "."] * 14_000
     ]
     assert records[-2] == {
         "file": str(tmp_path / "old.txt"),
-        "line": 8000,
+        "line": 28_000,
         "start": len(text) - 8,
         "end": len(text) - 3,
         "token": "Theil",
