@@ -203,6 +203,12 @@ benchmark:
       systems: [noatt-rnn@strict, noatt-gru@strict, noatt-lstm@strict]
       corpora: [hu, is, sv]
       n: [all]
+    # For the verdicts that rest on under half a point.
+    - protocol: tang
+      systems: [att-rnn, att-gru, att-lstm, transformer]
+      corpora: [is, sv]
+      n: [all]
+      seeds: [1, 2]
     - protocol: review
       systems: [review]
       corpora: [de, pt, sl]
