@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+from respell.errors import RespellError
 from respell.experiment.catalog import Catalog
 from respell.experiment.plan import Pipeline
 from respell.experiment.step import with_ancestors
@@ -76,6 +77,12 @@ def test_the_settings_of_sheets_and_packs_reach_their_steps(params, name, defaul
     assert keys() == before
     study[name] = other
     assert keys().isdisjoint(before)
+
+
+def test_a_setting_that_would_change_nothing_is_refused(params):
+    params["demo"]["adaptive"]["model"]["caution"] = {"least_acceptance": 0.01}
+    with pytest.raises(RespellError, match="caution would change no cell"):
+        Pipeline(params)
 
 
 def test_a_section_that_is_left_out_is_the_benchmarks(params, plan):

@@ -67,8 +67,10 @@ def _parser() -> argparse.ArgumentParser:
     report.set_defaults(command=_report)
 
     test = commands.add_parser("compare", help="McNemar's test between two systems")
-    for name in ("study", "n", "first", "second"):
-        test.add_argument(name)
+    test.add_argument("study", help="such as benchmark")
+    test.add_argument("n", help="labelled tokens, such as 0, 1000 or all")
+    test.add_argument("first", help="a system, such as adaptive")
+    test.add_argument("second", help="another, such as hmm or authors/hmm")
     test.add_argument("--protocol", choices=PROTOCOLS, default="makarov")
     test.set_defaults(command=_compare)
 

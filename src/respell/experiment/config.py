@@ -23,7 +23,7 @@ from respell.errors import RespellError
 from respell.experiment.corpora import LONGEST_SEGMENTS
 from respell.files import read_text
 from respell.languages.pack import BUILD, BuildSettings
-from respell.models.adaptive.settings import AdaptiveSections, RankerSettings
+from respell.models.adaptive.settings import AdaptiveSections, AdaptiveSettings, RankerSettings
 from respell.models.registry import ModernSettings, SystemSettings
 from respell.settings import Settings, implied
 
@@ -127,6 +127,17 @@ class Adaptive(AdaptiveSections):
 
     ranker: RankerSettings
     conditions: TrainingConditions = Field(alias="drills")
+
+    @field_validator("model")
+    @classmethod
+    def _check_model(cls, model: AdaptiveSettings) -> AdaptiveSettings:
+        for name in ("pack", "caution"):
+            if getattr(model, name) != getattr(AdaptiveSettings(), name):
+                raise ValueError(
+                    f"{name} would change no cell: only the default protocol uses a pack, and it "
+                    "runs with the package's settings"
+                )
+        return model
 
 
 class ChangeWeights(Settings):
