@@ -176,7 +176,7 @@ benchmark:
       n: [500]
       seeds: [1, 2, 3, 4]
     # Where `direct` is under the authors' figure.
-    - systems: [direct@right-wrong]
+    - systems: [direct@joint]
       corpora: [es, is, pt]
       n: [0]
     - systems: [adaptive@wordfreq]

@@ -111,7 +111,7 @@ def test_the_package_trains_with_the_settings_of_the_benchmark(root):
 def test_every_system_has_a_name():
     others = {"adaptive", "lookup", "norma-style", "csmt-style", "direct", "hmm", "rnn"}
     others |= {base + end for base in ("hmm", "rnn") for end in ("+rerank", "+direct+rerank")}
-    others |= {*STRICT_VARIANTS, "direct@right-wrong"}
+    others |= {*STRICT_VARIANTS, "direct@joint"}
     assert set(SYSTEMS) == {*others, *ARCHITECTURES, *(f"{name}+hybrid" for name in ARCHITECTURES)}
 
 
@@ -197,7 +197,7 @@ def test_a_noisy_channel_learns_from_text_or_from_labels(without):
     assert train("hmm", **{without: ()}).normalize("Das Havs") == "Das Haus"
 
 
-@pytest.mark.parametrize("name", ["direct", "direct@right-wrong"])
+@pytest.mark.parametrize("name", ["direct", "direct@joint"])
 def test_without_dev_a_reranker_is_fitted_to_held_out_labels(caplog, name):
     caplog.set_level("INFO", "respell")
     assert train(name, text=()).normalize(OLD) == NEW

@@ -61,8 +61,8 @@ class System(NamedTuple):
         """Return the settings that its family's recipe takes."""
         if self.family == "nmt":
             return settings.nmt.design(self.name.removesuffix("+hybrid"))
-        if self.name == "direct@right-wrong":
-            return settings.model_copy(update={"generation": settings.generation.right_wrong()})
+        if self.name == "direct@joint":
+            return settings.model_copy(update={"generation": settings.generation.joint()})
         return settings.adaptive if self.family == "adaptive" else settings
 
     def recipe(
@@ -120,7 +120,7 @@ _ALL = (
         for ending in ("", "+rerank", "+direct+rerank")
     ),
     _noisy_channel("direct"),
-    _noisy_channel("direct@right-wrong"),
+    _noisy_channel("direct@joint"),
     *(
         System(architecture + ending, "nmt", ("--dev",), ("torch", "subword-nmt"))
         for ending in ("", "+hybrid")

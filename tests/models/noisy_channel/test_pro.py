@@ -45,9 +45,9 @@ def test_the_pairs_with_the_largest_gaps_are_kept():
     assert set(zip(*sample_pairs(gains, lists.exists, SETTINGS, rng), strict=True)) == expected
 
 
-def test_the_right_wrong_variant_compares_no_two_wrong_outputs():
+def test_the_joint_variant_compares_no_two_wrong_outputs():
     distances = np.array([[0.5, 0.0, 0.1, 1.0], [0.2, 0.9, 1.0, 0.4]])
     gains, exists = (distances == 0) - distances, np.ones((2, 4), bool)
-    settings = GenerationSettings(beam=4, pro=SETTINGS).right_wrong().pro
+    settings = GenerationSettings(beam=4, pro=SETTINGS).joint().pro
     pairs = sample_pairs(gains, exists, settings, np.random.default_rng(0))
     assert set(zip(*pairs, strict=True)) == {(0, 1, 0), (0, 1, 2), (0, 1, 3)}

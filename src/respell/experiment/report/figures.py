@@ -56,7 +56,7 @@ _FAMILIES: dict[str, tuple[str, ...]] = {
     BLUE: ("adaptive", "adaptive@no-dev", "adaptive@wordfreq", "adaptive@wordfreq-no-dev"),
     GREEN: ("hmm", "hmm+rerank", "hmm+direct+rerank", "att-rnn", "att-gru", "att-lstm"),
     VERMILION: ("rnn", "rnn+rerank", "rnn+direct+rerank", "noatt-rnn", "noatt-gru", "noatt-lstm"),
-    PURPLE: ("direct", "transformer", "direct@right-wrong"),
+    PURPLE: ("direct", "transformer", "direct@joint"),
     SKY: BPE_MODELS,
     ORANGE: ("csmt-style", "norma-style"),
     "0.45": ("lookup", "identity"),

@@ -207,6 +207,7 @@ class DirectModel:
 
 
 _DIRECT = "direct model"
+_STARTS = {"direct": (_DIRECT,), "joint": (_DIRECT, "channel", "unigram")}
 
 
 @dataclass(frozen=True)
@@ -231,11 +232,9 @@ class WordReranker:
         settings: GenerationSettings,
         seed: int,
     ) -> Self:
-        """Fit the weights to the distinct dev pairs. Without any, the beam keeps its order."""
-        labelled = Counter(labelled_pairs(data))
-        model = cls(
-            direct, teacher, characters, labelled, settings.beam, {_DIRECT: 1.0}, settings.affix
-        )
+        """Fit the weights to the distinct dev pairs. Without any, the first ranking stands."""
+        labelled, start = Counter(labelled_pairs(data)), dict.fromkeys(_STARTS[settings.start], 1.0)
+        model = cls(direct, teacher, characters, labelled, settings.beam, start, settings.affix)
         if not (dev := Counter(chain(*data.dev))):
             return model
         forms, lists = model.describe([pair.historical for pair in dev])

@@ -147,14 +147,17 @@ class GenerationSettings(Settings):
     beam: PositiveInt
     pro: ProSettings
     affix: PositiveInt = implied(AFFIX)
+    start: Literal["direct", "joint"] = implied("direct")
+    """The ranking that stands unless PRO beats it on dev: by q(y | x), or that times p(x, y)."""
 
-    def right_wrong(self) -> Self:
-        """Return the settings under which each pair is of a right output and a wrong one.
+    def joint(self) -> Self:
+        """Return the settings of `direct@joint`.
 
         Of two wrong outputs, the one that is nearer to the label is mostly the word itself, so such
-        pairs teach the reranker to copy. Their gains differ by at most 1.
+        pairs teach the reranker to copy. Their gains differ by at most 1, which leaves them out.
         """
-        return self.model_copy(update={"pro": self.pro.model_copy(update={"min_gap": 1.0})})
+        pro = self.pro.model_copy(update={"min_gap": 1.0})
+        return self.model_copy(update={"pro": pro, "start": "joint"})
 
 
 class DirectCandidateSettings(Settings):
