@@ -68,6 +68,16 @@ def test_without_context_a_word_has_one_form(language, words):
     assert language.accuracy(words) > 0.8
 
 
+def test_the_joint_start_sums_the_scores_of_three_models(language, direct, model, judges):
+    data, settings = replace(language.supervised, dev=[]), GenerationSettings(beam=8, pro=PRO)
+    joint = WordReranker.train(data, direct, model, judges.characters, settings.joint(), 0)
+    (forms,), lists = joint.describe(["vyr"])
+    scores = sum(lists.features[name][0] for name in ("direct model", "channel", "unigram"))
+    assert joint.best_forms(["vyr"], 8)["vyr"] == pytest.approx(
+        dict(zip(forms, scores, strict=False))
+    )
+
+
 def test_word_features_are_those_of_table_8(language, words, judges, model):
     (forms,), lists = replace(words, labelled=LABELS).describe(["vyr"])
     found = {name: values[0, forms.index("uir")] for name, values in lists.features.items()}
