@@ -69,8 +69,9 @@ def test_the_settings_of_sheets_and_packs_reach_their_steps(params, name, defaul
     ]
 
     def keys():
-        plan = Pipeline({"benchmark": study}).plans["benchmark"]
-        steps = with_ancestors([*plan.cells, plan_caution(Catalog(plan.study))])
+        pipeline = Pipeline({"benchmark": study})
+        caution = plan_caution(Catalog(pipeline.studies["benchmark"]))
+        steps = with_ancestors([*pipeline.plans["benchmark"].cells, caution])
         return {step.key for step in steps if step.method == method}
 
     before, study[name] = keys(), default

@@ -13,8 +13,8 @@ from respell.experiment.machine import usable_cores
 # The demo's accuracy under each key. When a key moves, copy the new line from results/demo.
 # These scores show that the rules are wired right. test_pins.py notices a change in a method.
 DEMO_SCORES = {
-    ("att-lstm", "all", "867ed181d23d"): 76.95,
-    ("att-lstm+hybrid", "all", "3945d050606c"): 79.69,
+    ("att-lstm", "all", "e0584180ee7a"): 76.95,
+    ("att-lstm+hybrid", "all", "bef70f64e8c9"): 79.69,
     ("identity", "0", "b6a75863dd7e"): 74.03,
     ("lookup", "0", "f66085c85a1a"): 74.03,
     ("hmm", "0", "0e3bbeab39a8"): 96.1,
