@@ -35,7 +35,7 @@ def write_arrays(file: BinaryIO, arrays: Arrays, *, compressed: bool = False) ->
             if compressed and _is_compressible(array):
                 content = io.BytesIO()
                 np.save(content, array, allow_pickle=False)
-                archive.writestr(member, content.getbuffer(), zipfile.ZIP_DEFLATED, compresslevel=4)
+                archive.writestr(member, content.getbuffer(), zipfile.ZIP_DEFLATED, compresslevel=1)
             else:
                 with archive.open(member, "w", force_zip64=True) as stream:
                     np.save(stream, array, allow_pickle=False)
