@@ -171,13 +171,9 @@ benchmark:
       corpora: [de, es, hu, is, pt, sl, sv]
       n: [1000]
       seeds: [1, 2]
-    - systems: [csmt-style]
-      corpora: [sv]
-      n: [500]
-      seeds: [1, 2, 3, 4]
-    # Where `direct` is under the authors' figure.
+    # Where `direct` is well under the authors' figure.
     - systems: [direct@joint]
-      corpora: [es, is, pt]
+      corpora: [is]
       n: [0]
     - systems: [adaptive@wordfreq]
       corpora: [de, es, hu, is, pt, sl, sv]
@@ -201,12 +197,12 @@ benchmark:
       n: [all+27000, all+30000]
     - protocol: tang
       systems: [noatt-rnn@strict, noatt-gru@strict, noatt-lstm@strict]
-      corpora: [hu, is, sv]
+      corpora: [is, sv]
       n: [all]
     # For the verdicts that rest on under half a point.
     - protocol: tang
-      systems: [att-rnn, att-gru, att-lstm, transformer]
-      corpora: [is, sv]
+      systems: [att-rnn, att-gru, att-lstm, transformer, bpe-100]
+      corpora: [is]
       n: [all]
       seeds: [1, 2]
     - protocol: review
