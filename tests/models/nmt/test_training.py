@@ -100,6 +100,17 @@ def test_few_labels_get_smaller_batches(design, least_steps, steps, tmp_path, ca
     assert caplog.records[-1].args[:2] == (steps, steps)
 
 
+def test_progress_is_reported_between_checkpoints(design, tmp_path, caplog):
+    settings = design("att-rnn", epochs=120, checkpoint_steps=1500)
+    data = TrainingData(labelled=[[Pair("a", "b")]])
+    with caplog.at_level(logging.INFO, training.__name__):
+        train_nmt(data, settings, seed=0, checkpoints=tmp_path)
+    shares = [record.args[0] / record.args[1] for record in caplog.records]
+    gaps = np.diff([0, *shares])
+    assert 0 <= min(gaps) <= max(gaps) < 0.05
+    assert shares[-1] == 1
+
+
 def test_a_deep_transition_learns_it(design, tmp_path):
     size = {"encoder_depth": 2, "decoder_depth": 3, "layer_norm": True}
     settings = design("att-gru", size, epochs=10, learning_rate=0.01)
@@ -155,7 +166,7 @@ def test_it_stops_when_dev_gets_worse_and_keeps_the_best(design, tmp_path, caplo
     settings = design("att-rnn", epochs=500, checkpoint_steps=5, patience=2, label_smoothing=0)
     with caplog.at_level(logging.INFO, training.__name__):
         model = train_nmt(data, settings, seed=0, checkpoints=tmp_path)
-    perplexities = [record.args[-1] for record in caplog.records]
+    perplexities = [record.args[-1] for record in caplog.records if "perplexity" in record.msg]
     assert len(perplexities) == np.argmin(perplexities) + 3 < 100
     ids = (model.network.padded([model.vocabulary.encode(word)]) for word in ("a", "aaa"))
     assert np.exp(model.network.losses(*ids).item() / 4) == pytest.approx(min(perplexities))

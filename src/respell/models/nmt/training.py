@@ -26,6 +26,8 @@ from respell.modern.archive import Arrays, read_checkpoint, write_checkpoint
 from respell.modern.networks import shuffled_batches
 
 _SCORING_BATCH = 256
+_PROGRESS_NOTES = 50
+"""Checkpoints alone would not move a progress bar: on a small corpus the first is the last."""
 _NEWTON_SCHULZ, _NEWTON_SCHULZ_STEPS = (3.4445, -4.7750, 2.0315), 5
 _ADAM_RMS = 0.2
 """The typical size of Adam's updates. Muon's are scaled to it, so that one rate serves both."""
@@ -264,6 +266,8 @@ def train_nmt(
                     batch = *examples.batch(rows), weights[rows]
                     loss = mean_loss(network, *batch, training.label_smoothing)
                 optimization.update(loss, done)
+                if done % math.ceil(steps / _PROGRESS_NOTES) == 0:
+                    _log.info("Step %d of %d", done, steps)
         perplexities.append(dev.perplexity(optimization.averaged) if dev else 1.0)
         state |= optimization.state()
         if _checkpoints_since_best(perplexities) == 0:
