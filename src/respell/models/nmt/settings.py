@@ -12,7 +12,10 @@ _Share = Annotated[float, Field(ge=0, lt=1)]
 
 
 class RecurrentSize(Settings):
-    """A recurrent encoder-decoder. Depth is the number of cells chained within one step."""
+    """A recurrent encoder-decoder, whose decoder starts from the encoder's mean state.
+
+    Depth is the number of cells chained within one step, which is what the paper's layers are.
+    """
 
     embedding: PositiveInt
     """The target's embeddings are tied to the output layer."""
@@ -24,17 +27,22 @@ class RecurrentSize(Settings):
     decoder_depth: PositiveInt
     """From 2 on, what attention reads enters the decoder's state, and not only its output."""
     layer_norm: bool
+    """Whether the recurrent cells have layer normalization."""
     dropout: float = Field(ge=0, lt=1)
+    """One mask serves all positions of a word."""
 
 
 class TransformerSize(Settings):
     """A Transformer with as many layers in the encoder as in the decoder."""
 
     embedding: PositiveInt
+    """The width of every layer. The target's embeddings are tied to the output layer."""
     layers: PositiveInt
     heads: PositiveInt
     feed_forward: PositiveInt
+    """The hidden width of each layer's feed-forward network."""
     dropout: float = Field(ge=0, lt=1)
+    """One mask serves all positions of a word."""
 
     @model_validator(mode="after")
     def _check_heads(self) -> Self:
@@ -49,35 +57,42 @@ class Training(Settings):
     optimizer: Literal["adam", "muon"] = implied("adam")
     """Muon trains the hidden matrices, and leaves the other weights to Adam at the same rate."""
     weight_decay: float = implied(0.0, ge=0)
-    """Of the matrices that Muon trains."""
+    """It shrinks only the matrices that Muon trains, so with `adam` it does nothing."""
     learning_rate: PositiveFloat
+    """The rate at the end of the warm-up."""
     warm_up: PositiveInt
     """In steps. With linear decay it is at most a tenth of all steps."""
     decay: Literal["inverse-root", "linear"]
     batch_size: PositiveInt
     """In pairs. The paper fills 7.5 GB, but a result should not depend on the device."""
     least_steps: int = implied(600, ge=0)
+    """If full batches would make fewer steps than this in all, the batches are made smaller."""
     smallest_batch: PositiveInt = implied(32)
-    """Few labels get smaller batches, down to this size, and so up to `least_steps` steps."""
+    """`least_steps` shrinks no batch below this size, so very few labels still get fewer steps."""
     epochs: PositiveInt
+    """Training may stop sooner, by `patience`."""
     repeats: Literal["count", "logarithm", "root"]
     """How often a pair is in an epoch: `count` times, 1 + ln(count) or sqrt(count) times."""
     label_smoothing: float = Field(ge=0, lt=1)
     clip: PositiveFloat
+    """The limit of the gradient's norm."""
     averaging: float = Field(gt=0, le=1)
     """What each step weighs in the running mean of the weights that is kept. 1 keeps the last."""
     checkpoint_steps: PositiveInt
+    """The steps between checkpoints. The last step is always one, and may be the only one."""
     patience: PositiveInt
     """Stop after this many checkpoints without a lower dev perplexity."""
     mixed_precision: bool = False
     """Multiply matrices in bfloat16 while training, on a device that has instructions for it.
 
-    Others train in float32, so results then depend on the device.
+    A CPU needs AVX-512 BF16. Other devices, and cuDNN's recurrent layers, train in float32, so
+    results then depend on the device.
     """
     betas: tuple[_Share, _Share] = implied((0.9, 0.98))
     epsilon: PositiveFloat = implied(1e-9)
+    """This and `betas` are Adam's constants."""
     momentum: _Share = implied(0.95)
-    """Muon's."""
+    """The share of its running mean of the gradients that Muon keeps in each step."""
     sort_by: Literal["sum", "longer"] = implied("sum")
     """A batch has pairs that are alike in the sum of their lengths, or in their longer side."""
     batches_per_pool: PositiveInt = implied(32)
@@ -135,8 +150,12 @@ class NmtSettings(Settings):
     """Replaces `recurrent` for vanilla RNNs, which have a quarter of an LSTM's weights."""
     transformer: TransformerSettings
     beam: PositiveInt
+    """How many hypotheses the search keeps for each word."""
     noatt_attends: bool = False
-    """Build the `noatt` models as the authors' patch does: their decoder's second cell attends."""
+    """Build the `noatt` models as the authors' patch does: their decoder's second cell attends.
+
+    It needs a `decoder_depth` of at least 2.
+    """
     fixed_context: bool = implied(False)
     """Give each step of a `@strict` model's decoder the encoder's last states."""
 
