@@ -27,6 +27,11 @@ def select(rows: DataFrame, **wanted: Iterable[str]) -> DataFrame:
     return rows.reset_index(drop=True)
 
 
+def without_variants(runs: DataFrame) -> DataFrame:
+    """Leave out the runs of systems that are named `system@variant`."""
+    return runs.loc[["@" not in system for system in runs.system]]
+
+
 def stack(*frames: DataFrame) -> DataFrame:
     """Put frames one under the other."""
     return pd.concat([frame for frame in frames if len(frame)] or frames, ignore_index=True)

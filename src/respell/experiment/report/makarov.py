@@ -142,7 +142,7 @@ def _contest(
     results: Results, title: str, sizes: list[str], means: Mapping[str, list[str]]
 ) -> Table | None:
     """Put each of our runs just above its released counterpart, all under the two bounds."""
-    runs = select(results.runs, n=sizes, against=_ORDER)
+    runs = frames.without_variants(select(results.runs, n=sizes, against=_ORDER))
     if runs.empty:
         return None
     csmt = frames.paired(runs, select(runs, system=CSMTISER), ["n", "corpus"], "left")

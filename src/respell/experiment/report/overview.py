@@ -80,6 +80,7 @@ def summary(results: Results) -> Table:
 def _reruns(results: Results) -> DataFrame:
     """Return our runs of the released systems, which tell better text from a better model."""
     runs = select(results.planned, origin=OURS, against=results.theirs.system.unique())
+    runs = frames.without_variants(runs)
     papers = select(runs, system=PAPERS_BEST).assign(label="the paper's best system, our run")
     picked = frames.best(runs, "accuracy", ["n", "modern", "corpus"])
     picked = picked.merge(papers[["n", "modern", "corpus"]])
