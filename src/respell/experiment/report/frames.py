@@ -29,7 +29,7 @@ def select(rows: DataFrame, **wanted: Iterable[str]) -> DataFrame:
 
 def without_variants(runs: DataFrame) -> DataFrame:
     """Leave out the runs of systems that are named `system@variant`."""
-    return runs.loc[["@" not in system for system in runs.system]]
+    return runs.loc[["@" not in system for system in runs.system]].reset_index(drop=True)
 
 
 def stack(*frames: DataFrame) -> DataFrame:
