@@ -437,3 +437,12 @@ def test_headlines_are_complete_means_and_name_their_n(params, plan):
     write_report("benchmark", study.settings)
     metrics = json.loads(Path("results/benchmark/metrics.json").read_text())
     assert metrics == {"adaptive_5k": 90, "hmm_1k": 70.67, "norma_2500": 50, "csmt_500": 60}
+
+
+def test_a_variant_leaves_the_papers_table_as_it_is(params, plan):
+    study = Study(params, plan, {"systems": ["direct@joint"], "corpora": ["de"], "n": [0]})
+    study.theirs([("0", "direct", 50), ("500", "hmm", 50)])
+    study.ours("0", "direct@joint", de=90)
+    study.ours("500", "hmm", de=90)
+    assert study.lines("table-4", "0", "direct@joint") == []
+    assert study.lines("table-4", "500", "hmm", "ours")[0][0] == "△90.00!"
