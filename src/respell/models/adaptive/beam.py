@@ -113,7 +113,7 @@ def begin_source(beam: Beam, strings: SearchSpace, source: Bytes) -> None:
     """Forget the last source's strings and action probabilities, which its searches shared."""
     strings.first[ROOT] = _UNGROWN
     for i in range(len(source) + 1):
-        for symbol in range(np.uint64(beam.row_of.shape[1])):
+        for symbol in range(beam.row_of.shape[1]):
             beam.row_of[i, symbol] = _FREE
     beam.sizes[0] = 0
 
@@ -290,7 +290,7 @@ def _keep_best(beam: Beam, count: int, width: int, margin: float) -> tuple[int, 
     low, floor = found.score[top] * margin, found.score[top]
     for _ in range(beam.bisections):
         middle, above = np.sqrt(low) * np.sqrt(floor), 0
-        for at in range(np.uint64(count)):
+        for at in range(count):
             above += found.score[at] > middle
         low, floor = (middle, floor) if above > width else (low, middle)
     _set(kept, 0, found.node[top], found.probability[top], found.score[top])
@@ -314,8 +314,8 @@ def _grow(trie: SearchSpace, size: int, node: int, letters: Floats) -> int:
     trie.last[node], weight = size + len(letters), trie.look_ahead[node]
     symbol, parent = trie.symbol[size:], trie.parent[size:]
     first, look_ahead = trie.first[size:], trie.look_ahead[size:]
-    for child in range(np.uint64(len(letters))):
+    for child in range(len(letters)):
         symbol[child], parent[child], first[child] = child, node, _UNGROWN
-    for child in range(np.uint64(len(letters))):
+    for child in range(len(letters)):
         look_ahead[child] = weight * np.sqrt(letters[child])
     return size + len(letters)

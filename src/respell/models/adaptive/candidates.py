@@ -343,7 +343,7 @@ def _offer_expansions(
 def _drop_worst(offers: Offers, start: int, end: int, kept: int) -> None:
     for at in range(start, end):
         better = 0
-        for other in range(np.uint64(start), np.uint64(end)):
+        for other in range(start, end):
             better += offers.scores[other, TOTAL] > offers.scores[at, TOTAL]
         if better >= kept and offers.origin[at] == SEARCHED:
             offers.origin[at] = _DROPPED

@@ -264,21 +264,20 @@ def memo_slot(memo: Memo, key: int) -> int:
 def distribution(table: PitmanYorLM, prior: Floats, heads: Longs, out: Floats) -> None:
     """Write the probability of every outcome to `out`."""
     entries, strength, discount = table.entries, table.concentration * ONE, table.discount
-    # An index that cannot be negative needs no wrapping around, so these loops use vectors.
-    for outcome in range(np.uint64(len(out))):
+    for outcome in range(len(out)):
         out[outcome] = 0.0
     remaining = 1.0
     for level in range(heads[0], 0, -1):
         head = heads[level]
         scale = remaining / (entries[head + _TOTAL] + strength)
         size, body = entries[head + _SIZE], entries[head + _HEADER :]
-        for outcome in range(np.uint64(max(-size, 0))):
+        for outcome in range(-size):
             out[outcome] += (body[outcome] - discount * min(body[outcome], np.int32(ONE))) * scale
         for nth in range(size):
-            count = body[np.uint64(2 * nth + 1)]
-            out[np.uint64(body[np.uint64(2 * nth)])] += (count - discount * min(count, ONE)) * scale
+            count = body[2 * nth + 1]
+            out[body[2 * nth]] += (count - discount * min(count, ONE)) * scale
         remaining = (strength + discount * entries[head + _KINDS]) * scale
-    for outcome in range(np.uint64(len(out))):
+    for outcome in range(len(out)):
         out[outcome] += np.float32(remaining) * prior[outcome]
 
 
